@@ -1,0 +1,1 @@
+"""Text in, annotations out: sentences, tokens, CRFs, linking, relations, training and scoring."""
