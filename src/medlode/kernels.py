@@ -58,7 +58,7 @@ def slot_of(table: Array, key: Any) -> Any:
 
 def empty_table(capacity: int) -> Array:
     """A table for `slot_of` that stays at most half full with `capacity` keys."""
-    return np.zeros(1 << (2 * capacity + 1).bit_length(), np.uint64)
+    return np.zeros(1 << int(2 * capacity + 1).bit_length(), np.uint64)
 
 
 @kernel

@@ -1,0 +1,1 @@
+"""Linear-chain CRFs: trained by CRFsuite, and compiled to tables for tagging."""

@@ -1,0 +1,102 @@
+"""Training with CRFsuite, which takes each token's features as a list of names."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from itertools import pairwise
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import sklearn_crfsuite
+from pycrfsuite import Trainer
+
+from medlode.kernels import Array
+from medlode.models.crf.features import MAX_REACH, TokenFeatures, WordFeatures
+from medlode.models.crf.weights import Crf
+
+
+def _named(bounds: Array, ids: Array) -> dict[int, list[list[str]]]:
+    """For each offset, the names under which each row's features apply there."""
+    distinct, inverse = np.unique(ids, return_inverse=True)
+    stems = np.array([f"{value:x}" for value in distinct.tolist()], object)
+    reach = np.where(distinct > 0, (distinct & MAX_REACH).astype(int), -1)
+    widest = max(reach.max(initial=0), 0)
+    named = {}
+    for offset in range(-widest, widest + 1):
+        applies = reach >= abs(offset)
+        names = stems.copy()
+        names[applies] += f"@{offset}"
+        kept = applies[inverse]
+        flat = names[inverse[kept]].tolist()
+        ends = np.concatenate([[0], np.cumsum(kept)])[bounds].tolist()
+        named[offset] = [flat[start:end] for start, end in pairwise(ends)]
+    return named
+
+
+def feature_lists(
+    word: Array, sentences: Array, words: WordFeatures, tokens: TokenFeatures
+) -> Iterator[list[list[str]] | list[dict[str, float]]]:
+    """Each sentence as CRFsuite takes it, for `CRF.fit` and `CRF.predict`."""
+    dense = words.values.shape[1]
+    # A feature that a word bears twice, such as a repeated n-gram, counts twice.
+    plain = words.ids[:, dense:]
+    by_word = _named(np.append(0, np.cumsum(np.count_nonzero(plain, axis=1))), plain[plain > 0])
+    by_token = _named(tokens.bounds, tokens.ids)
+    real_names = _named(np.arange(len(plain) + 1) * dense, words.ids[:, :dense].ravel())[0]
+    rows = word.tolist()
+    for first, end in pairwise(sentences.tolist()):
+        items: list[Any] = []
+        for token in range(first, end):
+            names: list[str] = []
+            for offset, lists in by_word.items():
+                if first <= token - offset < end:
+                    names += lists[rows[token - offset]]
+            for offset, lists in by_token.items():
+                if first <= token - offset < end:
+                    names += lists[token - offset]
+            if dense:
+                weighted: dict[str, Any] = Counter(names)
+                dict.update(
+                    weighted, zip(real_names[rows[token]], words.values[rows[token]].tolist(), strict=False)
+                )
+            items.append(weighted if dense else names)
+        yield items
+
+
+def fit(
+    items: Iterator[Any],
+    labels: Sequence[Sequence[str]],
+    model_file: Path | None = None,
+    on_iteration: Callable[[], object] = lambda: None,
+    **parameters: Any,
+) -> tuple[Crf, sklearn_crfsuite.CRF]:
+    """Train on `feature_lists` and each sentence's labels. `parameters` are those of `sklearn_crfsuite.CRF`."""
+
+    class Reporting(Trainer):
+        def message(self, message: str) -> None:
+            if self.logparser.feed(message) == "iteration":
+                on_iteration()
+
+    model = sklearn_crfsuite.CRF(
+        all_possible_transitions=True,
+        trainer_cls=Reporting,
+        model_filename=model_file and str(model_file),
+        **parameters,
+    ).fit(items, labels)
+    counts = Counter(label for row in labels for label in row)
+    states = sorted(counts, key=lambda state: (state not in ("O", "OO"), -counts[state]))
+    return weights_of(model, states), model
+
+
+def weights_of(model: sklearn_crfsuite.CRF, states: Sequence[str]) -> Crf:
+    number = {state: at for at, state in enumerate(states)}
+    transitions = np.zeros((len(states), len(states)))
+    for (source, target), weight in model.transition_features_.items():
+        transitions[number[source], number[target]] = weight
+    rows = [
+        (int(stem, 16), int(offset), number[state], weight)
+        for (name, state), weight in model.state_features_.items()
+        for stem, offset in [name.split("@")]
+    ]
+    table = np.sort(np.array(rows, [("feature", "u8"), ("offset", "i1"), ("state", "i2"), ("weight", "f4")]))
+    return Crf(np.array(states), transitions, *(table[name].copy() for name in Crf._fields[2:]))
