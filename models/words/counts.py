@@ -1,0 +1,52 @@
+"""Counts of words and of neighbouring words, as tables that can be added up in any order."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from medlode.kernels import Array
+
+
+class Pairs(NamedTuple):
+    """How often one word comes just before another. A word is its row in the vocabulary."""
+
+    left: Array  # int32
+    right: Array
+    counts: Array  # int64
+
+
+def _tally(keys: pa.Array) -> pa.Table:
+    return pa.Table.from_arrays(pc.value_counts(keys).flatten(), ["key", "count"])
+
+
+def add_counts(tables: Iterable[pa.Table]) -> pa.Table:
+    """The sum of tables of `key` and `count`."""
+    total = pa.concat_tables(tables).group_by("key", use_threads=False).aggregate([("count", "sum")])
+    return pa.table({"key": total["key"], "count": total["count_sum"]})
+
+
+def count_words(lines: pa.Array) -> pa.Table:
+    return _tally(pc.split_pattern(lines, " ").flatten())
+
+
+def choose_vocabulary(words: pa.Table, min_count: int, max_words: int) -> pa.Table:
+    """The frequent rows of the word counts, most frequent first."""
+    frequent = words.filter(pc.field("count") >= min_count)
+    return frequent.sort_by([("count", "descending"), ("key", "ascending")]).slice(0, max_words)
+
+
+def count_pairs(lines: pa.Array, vocabulary: pa.Array) -> pa.Table:
+    """Count the neighbours within a line that are both in the vocabulary. A key holds the two rows."""
+    sentences = pc.split_pattern(lines, " ")
+    rows = np.asarray(pc.index_in(sentences.flatten(), vocabulary).fill_null(-1)).astype(np.int64)
+    line = np.asarray(pc.list_parent_indices(sentences))
+    wanted = (line[:-1] == line[1:]) & (rows[:-1] >= 0) & (rows[1:] >= 0)
+    return _tally(pa.array((rows[:-1] << 32 | rows[1:])[wanted]))
+
+
+def unpack_pairs(table: pa.Table) -> Pairs:
+    keys, counts = np.asarray(table["key"]), np.array(table["count"])
+    return Pairs((keys >> 32).astype(np.int32), (keys & 0xFFFFFFFF).astype(np.int32), counts)
