@@ -23,7 +23,9 @@ _NOTHING, _SMALL_WORD, _SYMBOL_NAME, _NUMBER, _INITIAL, _CAPITALISED, _ACRONYM, 
 
 LONGEST_WORD = 24
 _LONGEST_ASIDE = 200
-_PERIOD, _HYPHEN, _COMMA, _COLON, _BLANK = b".-,: "
+_PERIOD, _HYPHEN, _COMMA, _COLON, _BLANK, _CARET, _NEWLINE, _RETURN = b".-,: ^\n\r"
+_PARENTHESIS, _PARENTHESIS_END, _BRACKET, _BRACKET_END = b"()[]"
+_COPYRIGHT, _BULLET = map(ord, "©•")
 
 
 @inline
@@ -71,9 +73,9 @@ def _word_start(text: Array, first: int, end: int) -> int:
     at = end
     while at > max(first, end - LONGEST_WORD - 1):
         byte = text[at - 1]
-        if not (_is_letter(byte) or _is_digit(byte) or byte == _PERIOD or byte >= 0xC3):
-            if at - 2 < first or not (byte >= 0x80 and 0xC3 <= text[at - 2] < 0xE0):
-                break
+        accented = byte >= 0xC3 or (byte >= 0x80 and at - 2 >= first and 0xC3 <= text[at - 2] < 0xE0)
+        if not (_is_letter(byte) or _is_digit(byte) or byte == _PERIOD or accented):
+            break
         at -= 1
     return at
 
@@ -85,13 +87,13 @@ def _opening(
     """How the text at `at` begins, after any opening brackets and quotation marks."""
     code, size = decode(text, at)
     for _ in range(3):
-        if (code == 40 or code == 91 or _is_quote(code)) and at + size < limit:
+        if (code in (_PARENTHESIS, _BRACKET) or _is_quote(code)) and at + size < limit:
             at += size
             code, size = decode(text, at)
     kind = class_of(classes, code)
     if kind == DIGIT:
         return _NUMBER
-    if kind == GREEK or code == 0xA9 or code == 0x2022 or code == 94:  # also a copyright sign, bullet or ^
+    if kind == GREEK or code in (_COPYRIGHT, _BULLET, _CARET):
         return _SYMBOL_NAME
     if kind < LOWER:
         return _NOTHING
@@ -101,12 +103,12 @@ def _opening(
     after = text[end] if end < limit else _BLANK
     mixed = _is_letter(after) or _is_digit(after)
     if kind == LOWER:
-        is_prefix = after == _HYPHEN and end - at <= 5 or after == 41 and end - at <= 4
-        return _SYMBOL_NAME if mixed and end - at <= 6 or is_prefix else _SMALL_WORD
+        is_prefix = (after == _HYPHEN and end - at <= 5) or (after == _PARENTHESIS_END and end - at <= 4)
+        return _SYMBOL_NAME if (mixed and end - at <= 6) or is_prefix else _SMALL_WORD
     if end == at + size and after == _PERIOD:
         genus = end + 2 < limit and _is_small(text[end + 2])
         return _ACRONYM if genus else _INITIAL
-    if mixed or end == at + size and after != _BLANK:
+    if mixed or (end == at + size and after != _BLANK):
         return _ACRONYM
     return _STARTER if _known(text, at, end, table, flags, scratch) & STARTER else _CAPITALISED
 
@@ -119,23 +121,29 @@ def _period_ends(
     start = _word_start(text, first, stop)
     length = stop - start
     if length == 0:  # after a bracket or a symbol
-        return opening != _SMALL_WORD or stop > first and text[stop - 1] == 41
-    known = _known(text, start, stop, table, flags, scratch)
+        return opening != _SMALL_WORD or (stop > first and text[stop - 1] == _PARENTHESIS_END)
+    dotted = length > 2 and text[stop - 2] == _PERIOD and _is_letter(text[stop - 1])
+    in_capitals = length > 1 and not dotted and not _is_small(text[stop - 1])  # "CF." is not "cf."
+    known = 0 if in_capitals else _known(text, start, stop, table, flags, scratch)
     before = text[start - 2] if start - 2 >= first and text[start - 1] == _BLANK else 0
     if length <= 2 and (start == first or before == _COLON) and (length == 1 or _is_digit(text[start])):
         return False  # the number of a list item, or an initial
-    if known & NEVER_LAST or known & BEFORE_NUMBER and opening == _NUMBER:
+    if known & NEVER_LAST or (known & BEFORE_NUMBER and opening == _NUMBER):
         return False
-    dotted = length > 2 and text[stop - 2] == _PERIOD and _is_letter(text[stop - 1])
     if known & ABBREVIATION or dotted:
         return opening == _STARTER
+    is_author = length <= 5 and 65 <= text[start] <= 90 and not in_capitals
+    if is_author and opening in (_CAPITALISED, _ACRONYM) and text[stop + 2] == _PARENTHESIS:
+        return False  # "Musca domestica L. (Diptera)"
     if length == 1 and _is_letter(text[start]):
-        if opening == _STARTER or opening == _ACRONYM:
+        if opening in (_STARTER, _ACRONYM):
             return True
-        if opening == _SMALL_WORD or opening == _INITIAL:
+        if opening in (_SMALL_WORD, _INITIAL):
             return False
-        if before == 0 or before == _COMMA or before == _PERIOD:
-            return before == 0 and text[start - 1] != 40 and text[start - 1] != 91
+        if before == 0:
+            return text[start - 1] != _PARENTHESIS and text[start - 1] != _BRACKET
+        if before in (_COMMA, _PERIOD):
+            return False
         previous = _word_start(text, first, start - 1)
         if _known(text, previous, start - 1, table, flags, scratch) & FUNCTION_WORD:
             return False
@@ -164,8 +172,8 @@ def _end_of_stop(text: Array, stop: int, limit: int) -> int:
     footnotes = stop > 1 and _is_small(text[stop - 1]) and _is_small(text[stop - 2])
     while end < min(limit, stop + LONGEST_WORD):
         code, size = decode(text, end)
-        in_footnote = _is_digit(code) or code == 94 or (code == _COMMA or code == _HYPHEN) and end > stop + 1
-        if not (code == 41 or code == 93 or _is_quote(code) or footnotes and in_footnote):
+        in_footnote = _is_digit(code) or code == _CARET or ((code in (_COMMA, _HYPHEN)) and end > stop + 1)
+        if not (code in (_PARENTHESIS_END, _BRACKET_END) or _is_quote(code) or (footnotes and in_footnote)):
             break
         end += size
     return end
@@ -195,7 +203,9 @@ def sentence_end(
         elif mark == _CLOSE:
             depth = max(depth - 1, 0)
         elif mark == _LINE_BREAK:
-            if at + 1 < limit and (text[at] == 10 or text[at] == 13 and text[at + 1] == 10):
+            if at + 1 < limit and (
+                text[at] == _NEWLINE or (text[at] == _RETURN and text[at + 1] == _NEWLINE)
+            ):
                 return at
         else:
             stop = at - 1
@@ -207,9 +217,9 @@ def sentence_end(
             if joined and not (stop - first > 2 and _is_small(text[stop - 1]) and 65 <= text[at] <= 90):
                 continue
             opening = _opening(text, following, limit, classes, table, flags, scratch)
-            if opening == _NOTHING or opening != _STARTER and (joined or _is_digit(text[end - 1])):
+            if opening == _NOTHING or (opening != _STARTER and (joined or _is_digit(text[end - 1]))):
                 continue
-            if text[end - 1] == _COMMA or depth and _aside_closes(text, at, limit, marks) and end == at:
+            if text[end - 1] == _COMMA or (depth and _aside_closes(text, at, limit, marks) and end == at):
                 continue
             if text[stop] != _PERIOD:
                 if opening != _SMALL_WORD and (opening == _STARTER or marks[text[end - 1]] != _CLOSE):

@@ -14,8 +14,8 @@ from medlode.models.sentences.splitter import PARAMETERS, SentenceSplitter
 
 # Punkt finds abbreviations by how seldom they lack a period, so it misses those that authors write both ways.
 _ABBREVIATIONS = (
-    "al etc sp spp ssp subsp var pv bv sv cv nov gen fam comb emend str f.sp syn aff wt b.wt resp inc ltd co corp "
-    "jr sr ph.d i.c.v mol biol chem biochem natl acad sci proc ed eds dept univ"
+    "al etc sp spp ssp subsp var pv bv sv cv nov gen fam comb emend str f.sp syn aff wt b.wt resp "
+    "inc ltd co corp jr sr ph.d i.c.v mol biol chem biochem natl acad sci proc ed eds dept univ"
 )
 _NEVER_LAST = "vs e.g eg i.e ie cf viz approx dr drs prof mr mrs st incl"
 _BEFORE_NUMBER = "no nos nr fig figs ref refs eq vol pp p ca c max min tab suppl art jan feb aug sept oct dec"
