@@ -1,0 +1,62 @@
+"""Write the `concepts` table."""
+
+from collections import Counter
+from functools import cache
+from itertools import chain
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from medlode.models.lexicon.vocabulary import Concept, Vocabulary
+from medlode.schemas import CONCEPTS
+
+ROWS_PER_GROUP = 1 << 14  # what a look-up by row or id reads
+_LARGEST_CHEBI_CLASS = 10_000  # larger ones, such as `organic molecular entity`, are left out of `ancestors`
+
+
+def write_concepts(vocabulary: Vocabulary, concepts: list[Concept], path: Path) -> None:
+    """`concepts` are sorted by id. A concept's ancestors are those in the table that have its type."""
+    targets = {concept.id: concept.target for concept in concepts}
+
+    parents_of = vocabulary.other_parents | {
+        id: concept.parents for id, concept in vocabulary.concepts.items()
+    }
+
+    @cache
+    def ancestors(parents: tuple[str, ...], target: int) -> list[str]:
+        above, level = set(parents), set(parents)
+        while level:  # MeSH has cycles
+            level = {parent for id in level for parent in parents_of.get(id, ())} - above
+            above |= level
+        ids = {vocabulary.stands_for.get(id, id) for id in above}
+        return sorted(id for id in ids if targets.get(id) == target)
+
+    lineages = [ancestors(tuple(concept.parents), concept.target) for concept in concepts]
+    sizes = Counter(chain.from_iterable(lineages))
+    too_general = {
+        id for id, size in sizes.items() if size > _LARGEST_CHEBI_CLASS and id.startswith("CHEBI:")
+    }
+    columns = [
+        [concept.id for concept in concepts],
+        [concept.target.type for concept in concepts],
+        [concept.name for concept in concepts],
+        [
+            [id for id in ids if id != c.id and id not in too_general]
+            for c, ids in zip(concepts, lineages, strict=True)
+        ],
+        [sorted({id for id in c.xrefs if not id.startswith("ortholog:")}) for c in concepts],
+        [concept.taxon for concept in concepts],
+        [concept.vocabulary for concept in concepts],
+    ]
+    pq.write_table(
+        pa.table(columns, CONCEPTS),
+        path,
+        row_group_size=ROWS_PER_GROUP,
+        compression="zstd",
+        compression_level=15,
+        use_dictionary=["type", "taxon", "vocabulary"],
+        column_encoding={"concept_id": "DELTA_BYTE_ARRAY"},
+        write_statistics=["concept_id", "type"],
+        data_page_size=1 << 24,
+    )
