@@ -1,0 +1,1 @@
+"""Reading a dataset and tagging text, without Beam: what the interactive commands and notebooks use."""

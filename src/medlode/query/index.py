@@ -1,0 +1,159 @@
+"""From a user's terms to the rows of `entity_index` that mention them."""
+
+import difflib
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from medlode.errors import UsageError
+from medlode.models.lexicon.catalogue import Catalogue, Concept
+from medlode.models.lexicon.layout import normalise
+from medlode.store import Snapshot
+
+GROUP_DOCUMENTS = 2_000_000  # how many documents' postings are in memory at once
+_SAMPLED_NAMES = 1_000_000  # index rows that suggestions are drawn from
+_LONGEST_RUN = 6  # words of a name typed without quotation marks
+_COLUMNS = ["entity", "type", "doc_id", "mention_count", "rank"]
+
+
+@dataclass
+class Term:
+    """What a term was taken to mean. Without a concept it stands for unlinked mentions of its own text."""
+
+    text: str
+    concept: Concept | None = None
+    subtypes: list[str] = field(default_factory=list)
+    # Concepts of the same name that the dataset mentions less often.
+    alternatives: list[Concept] = field(default_factory=list)
+
+    @property
+    def entities(self) -> list[str]:
+        linked = [self.concept.concept_id, *self.subtypes] if self.concept else []
+        return [*linked, normalise(self.text)]
+
+
+def among(column: pa.ChunkedArray, values: Sequence[str] | pa.Array | pa.ChunkedArray) -> pa.ChunkedArray:
+    return pc.is_in(column, pa.array(values, pa.string()) if isinstance(values, Sequence) else values)
+
+
+class Index:
+    """Look-ups in one snapshot, limited to `types` if there are any."""
+
+    def __init__(self, snapshot: Snapshot, types: Sequence[str] = ()) -> None:
+        self.snapshot = snapshot
+        self.types = list(types)
+        self._held: tuple[list[str], set[str], pa.Table] | None = None
+        known = sorted(
+            snapshot.state.mentions.keys() | {"chemical", "gene", "disease", "species", "location"}
+        )
+        if unknown := [name for name in types if name not in known]:
+            raise UsageError(f"{unknown[0]!r} is not an entity type here; use one of {', '.join(known)}.")
+
+    @cached_property
+    def catalogue(self) -> Catalogue | None:
+        folder = self.snapshot.bundle_path() / "lexicon"
+        return Catalogue(folder, self.snapshot.names()) if folder.is_dir() else None
+
+    def groups(self) -> Iterator[list[str]]:
+        """The buckets, in groups that fit in memory."""
+        buckets = self.snapshot.buckets
+        size = max(1, GROUP_DOCUMENTS * len(buckets) // max(1, self.snapshot.rows("documents")))
+        return (buckets[first : first + size] for first in range(0, len(buckets), size))
+
+    def postings(self, buckets: list[str], entities: Sequence[str]) -> pa.Table:
+        """At least the rows of `entities`. The last read is kept, as `resolve` may have just made it."""
+        if not (self._held and self._held[0] == buckets and self._held[1].issuperset(entities)):
+            rows = self.snapshot.lookup("entity_index", sorted(set(entities)), _COLUMNS, buckets)
+            rows = rows.filter(among(rows["type"], self.types)) if self.types else rows
+            self._held = buckets, set(entities), rows.drop_columns("type")
+        return self._held[2]
+
+    def _counts(self, entities: Sequence[str]) -> Counter[str]:
+        counts: Counter[str] = Counter()
+        for buckets in self.groups():
+            values, numbers = self.postings(buckets, entities)["entity"].value_counts().flatten()
+            counts.update(dict(zip(values.to_pylist(), numbers.to_pylist(), strict=True)))
+        return counts
+
+    def _concepts(self, text: str) -> list[Concept]:
+        concepts = self.catalogue.resolve(text) if self.catalogue else []
+        return [concept for concept in concepts if not self.types or concept.type in self.types]
+
+    def _names(self, words: Sequence[str]) -> Iterator[str]:
+        """Join a run of words into one name, where that is a name and one of the words alone is not."""
+        first = 0
+        while first < len(words):
+            for end in range(min(len(words), first + _LONGEST_RUN), first, -1):
+                run = words[first:end]
+                if len(run) == 1 or (self._concepts(" ".join(run)) and not all(map(self._concepts, run))):
+                    yield " ".join(run)
+                    first = end
+                    break
+
+    def _readings(self, text: str, subtypes: bool) -> list[Term]:
+        readings = [Term(text, concept) for concept in self._concepts(text)]
+        for term in readings:
+            if subtypes and self.catalogue and term.concept and term.concept.type == "disease":
+                term.subtypes = self.catalogue.descendants(term.concept.concept_id)
+        return readings or [Term(text)]
+
+    def resolve(self, words: Sequence[str], subtypes: bool = True) -> list[Term]:
+        """One meaning for each term. Between types and organisms, the dataset's commonest wins."""
+        words = [word.strip() for word in words]
+        if not words or not all(words):
+            raise UsageError("A term is empty; give a name or an id, such as aspirin or MESH:D001241.")
+        options = [self._readings(name, subtypes) for name in self._names(words)]
+        if all(len(readings) == 1 for readings in options):
+            return [readings[0] for readings in options]
+        counts = self._counts(
+            [entity for readings in options for term in readings for entity in term.entities]
+        )
+        return [_choose(readings, counts) for readings in options]
+
+    def occurs(self, term: Term) -> bool:
+        return any(
+            pc.any(among(self.postings(buckets, term.entities)["entity"], term.entities)).as_py()
+            for buckets in self.groups()
+        )
+
+    def common_names(self) -> list[str]:
+        """Names that the dataset mentions, commonest first. A large one gives those of its newest part."""
+        columns, rows = [], 0
+        for bucket in reversed(self.snapshot.buckets):
+            table = self.snapshot.read("entity_index", bucket, ["name", "type"])
+            table = table.filter(among(table["type"], self.types)) if self.types else table
+            columns += table["name"].chunks
+            if (rows := rows + len(table)) > _SAMPLED_NAMES:
+                break
+        names, counts = pa.chunked_array(columns, pa.string()).drop_null().value_counts().flatten()
+        return names.take(pc.array_sort_indices(counts, order="descending")).to_pylist()
+
+    def suggest(self, text: str, limit: int = 5) -> list[str]:
+        """Names near `text`: first those that the dataset mentions, else the vocabularies'."""
+        wanted = text.lower()
+        names = {name.lower(): name for name in reversed(self.common_names()) if name.lower() != wanted}
+        alike = [name for name in names if name[:1] == wanted[:1] or name[-3:] == wanted[-3:]]
+        longer = [name for name in reversed(names) if len(wanted) > 3 and wanted in name]
+        found = [names[name] for name in (*difflib.get_close_matches(wanted, alike, limit, 0.75), *longer)]
+        if not found and self.catalogue and not self._concepts(text):
+            near = self.catalogue.near(text, limit)
+            found = [concept.name for concept in near if not self.types or concept.type in self.types]
+        return list(dict.fromkeys(found))[:limit]
+
+
+def _choose(readings: list[Term], counts: Counter[str]) -> Term:
+    def documents(term: Term) -> int:
+        return sum(counts[entity] for entity in term.entities[:-1])
+
+    # Within one type and organism the vocabulary's order holds, as it does when a mention is linked.
+    best: dict[tuple[str, str | None], Term] = {}
+    for term in readings:
+        if term.concept and documents(term):
+            best.setdefault((term.concept.type, term.concept.taxon), term)
+    chosen = max(best.values(), key=documents, default=readings[0])
+    chosen.alternatives = [t.concept for t in readings if t.concept and t is not chosen and documents(t)]
+    return chosen
