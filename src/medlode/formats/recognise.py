@@ -16,6 +16,7 @@ from medlode.formats.streams import naming, open_bytes, text_lines
 
 _KNOWN = "MEDLINE XML or text, JSON Lines, CSV, TSV, Parquet, PubTator, BioC or JATS"
 _MEDLINE_TEXT = re.compile(r"\s*(?i:PMID)\s*- ")
+_JSON = re.compile(rb'\s*(\{|\[\s*[\[\]{])|([^\n]*\n){1,5}\{\s*"[^"]')  # perhaps after a few stray lines
 _PUBTATOR = re.compile(r"[^\t|]+\|[taTA]\|")
 _OTHER_FILES = {
     rb"PK\x03\x04.*\[Content_Types\]\.xml|\xd0\xcf\x11\xe0": "an Office file; save it as CSV UTF-8",
@@ -26,13 +27,7 @@ _OTHER_FILES = {
 }
 
 
-def read_records(stream: BinaryIO, name: str, notify: Notify | None = None) -> Iterator[pa.Table]:
-    """A file's citations, deletions and rejects, in batches of `schemas.RECORDS`.
-
-    The stream is read once, to its end. `InputError` says that the whole file is unusable, and may come after
-    some batches. Batches from a file that has no abstracts carry the schema metadata `TITLES_ONLY`.
-    """
-
+def read_any(stream: BinaryIO, name: str, notify: Notify | None) -> Iterator[pa.Table]:
     @cache  # each message is given once
     def tell(message: str) -> None:
         if notify:
@@ -47,7 +42,7 @@ def read_records(stream: BinaryIO, name: str, notify: Notify | None = None) -> I
                 yield from _from_rows(rows, name, tell, tables.lacks_abstracts(columns))
         elif re.match(rb"\s*<", head):
             yield from as_batches(_from_xml(reader, tell), name)
-        elif re.match(rb"\s*(\{|\[\s*[\[\]{])", head):
+        elif _JSON.match(head):
             from medlode.formats.readers import json_text
 
             yield from _from_rows(json_text.rows(reader, tell), name, tell)
@@ -91,8 +86,7 @@ def _from_xml(reader: io.BufferedReader, tell: Notify) -> Iterator[Columns]:
 def _from_text(reader: io.BufferedReader, name: str, tell: Notify) -> Iterator[pa.Table]:
     from medlode.formats.readers import medline_text, pubtator
 
-    is_binary = b"\0" in reader.peek()[:200]
-    head, lines = tabular.peek_lines(iter(()) if is_binary else text_lines(reader))
+    head, lines = tabular.peek_lines(text_lines(reader))
     layout = tabular.find_header(head, fields.HEADINGS, tables.REQUIRED)
     for line in head[: layout.first_line - 1] if layout else head:
         if _MEDLINE_TEXT.match(line):

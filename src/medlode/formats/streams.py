@@ -143,7 +143,7 @@ def naming(name: str) -> Iterator[None]:
     except UnicodeDecodeError as error:
         near = error.object[max(error.start - 20, 0) : error.end + 10]
         raise InputError(
-            f"{name}: it is not {error.encoding.upper()} text near {repr(bytes(near))[1:]}; save it as UTF-8."
+            f"{name}: it is not UTF-8 text near {repr(bytes(near))[1:]}; save it as UTF-8."
         ) from None
     except UnicodeError:
         raise InputError(f"{name}: it is not text in the encoding it names; save it as UTF-8.") from None

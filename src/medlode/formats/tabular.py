@@ -14,6 +14,7 @@ from medlode.formats.streams import naming, open_bytes, text_lines, truncated
 
 _SEPARATORS = "\t;,|"  # in order of trust
 _LINES_SEARCHED = 100  # for the header, which may have a title above it
+_HEADER_CHARACTERS = 100_000
 
 Headings = Mapping[str, Sequence[str]]  # each field's other spellings, best first
 Required = Sequence[str | tuple[str, ...]]  # a tuple stands for any one of its fields
@@ -76,7 +77,7 @@ def has_all(fields: Iterable[str], required: Required) -> bool:
 
 def find_header(head: Sequence[str], columns: Headings, required: Required) -> Layout | None:
     for number, line in enumerate(head, 1):
-        line = line[: csv.field_size_limit()][: limits.MEGABYTE].rstrip("\r\n")
+        line = line[:_HEADER_CHARACTERS].rstrip("\r\n")
         layouts = []
         for separator in _SEPARATORS:
             header = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
@@ -101,7 +102,7 @@ def split_rows(lines: Iterator[str], layout: Layout) -> Iterator[Row]:
     heading = [cell.strip() for cell in layout.header]
     full_width = None  # whether every row so far has had all its cells
     for number, cells, problem, ends_line in _split(islice(lines, layout.first_line, None), layout):
-        is_comment = cells[0].startswith("#") and not any(cells[1:])
+        is_comment = cells[0].startswith(("#", "```")) and not any(cells[1:])
         if is_comment or not any(map(str.strip, cells)) or [c.strip(" \ufeff") for c in cells] == heading:
             continue
         if layout.header and full_width and not ends_line and 1 < len(cells) < width:

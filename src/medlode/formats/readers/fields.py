@@ -2,6 +2,7 @@
 
 import re
 import reprlib
+import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from datetime import date, datetime
@@ -35,9 +36,23 @@ IDS = ("pmid", "doc_id", "id")
 TEXTS = ("title", "abstract", "text")
 YEAR = r"(?:^|\D)(?P<value>[12]\d{3})(?:\D|$)"
 
-_PLACEHOLDERS = {"", "-", "na", "n/a", "#n/a", "nan", "null", "none", "<na>", "\\n"}
+_PLACEHOLDERS = {
+    "",
+    "-",
+    "na",
+    "n/a",
+    "nan",
+    "null",
+    "none",
+    "<na>",
+    "\\n",
+    "#n/a",
+    "#ref!",
+    "#value!",
+    "#div/0!",
+}
 _PMID = re.compile(r"(?:PMID\W*|')?0*([1-9]\d{0,17}|[1-9]\d{0,2}(?:[,.'’\s]\d{3}){1,5})(?:[.,]00?)?", re.I)
-_NUMBER = re.compile(r"[-+]?[\d.,]+(?:e[-+]?\d+)?", re.I)
+_OTHER_ID = re.compile(r"(?=\D*\d)(?:[A-Za-z]|10\.\d+/)\S+")  # a PMCID, DOI or the like among the PMIDs
 _NAMED_MONTHS = ("%Y %b %d", "%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y", "%d %b %y")
 
 
@@ -88,16 +103,24 @@ def _identity(values: Mapping[str, Any]) -> tuple[str, int | None]:
     given = {field: values[field] for field in IDS if not is_missing(values.get(field))}
     if "pmid" in given:
         written = _scalar(given.pop("pmid"), "pmid")
-        if match := _PMID.fullmatch(written):
-            pmid = int(match[1] if match[1].isdecimal() else re.sub(r"\D", "", match[1]))
+        if pmid := _pmid(written):
             return str(pmid), pmid
-        if not given and _NUMBER.fullmatch(written):
-            raise ValueError(f"its pmid, {written}, is not a whole number written in full")
+        if not given and not _OTHER_ID.fullmatch(written):
+            raise ValueError(f"its pmid, {written!r}, is not a whole number written in full")
         if not given:
             return written, None
     if not given:
         raise ValueError("it has no pmid, doc_id or id")
     return _scalar(next(iter(given.values())), "id"), None
+
+
+def _pmid(written: str) -> int | None:
+    """A PMID as spreadsheets and people write it, unless digits were lost, as in 1.23E+07."""
+    written = unicodedata.normalize("NFKC", written)
+    if match := _PMID.fullmatch(written):
+        return int(re.sub(r"\D", "", match[1]))
+    match = re.fullmatch(r"([1-9])[.,](\d{1,17})E\+?0?(\d\d?)", written, re.I)
+    return int(match[1] + match[2]) if match and len(match[2]) == int(match[3]) else None
 
 
 def _scalar(value: Any, field: str) -> str:

@@ -56,7 +56,8 @@ def _keys(keys: tuple[str, ...]) -> dict[str, str]:
 def _lines(reader: io.BufferedReader) -> Iterator[Any]:
     # A byte that is not UTF-8 spoils only its own record, which `fields` rejects.
     for number, line in enumerate(text_lines(reader, "surrogateescape"), 1):
-        if not (text := line.strip().removeprefix("\ufeff").removesuffix(",")):
+        text = line.strip().removeprefix("\ufeff").removesuffix(",")
+        if not text or text.startswith(("#", "//", "```")):
             continue
         try:
             yield _DECODER.decode(text)

@@ -27,7 +27,9 @@ _CHILDREN = {
     **dict.fromkeys(_DELETIONS, "PMID"),
     "PubmedArticle": "MedlineCitation PubmedData",
     "PubmedBookArticle": "BookDocument PubmedBookData",
-    "MedlineCitation": "PMID Article CommentsCorrectionsList MeshHeadingList OtherID OtherAbstract KeywordList",
+    "MedlineCitation": (
+        "PMID Article CommentsCorrectionsList MeshHeadingList OtherID OtherAbstract KeywordList"
+    ),
     "BookDocument": "PMID ArticleIdList Book ArticleTitle Language PublicationType Abstract KeywordList",
     "PMID": "@Version",
     "Article": "Journal ArticleTitle ELocationID Abstract Language PublicationTypeList",
@@ -107,7 +109,7 @@ def _abstract(records: Elements) -> Columns:
         stand_ins = stand_ins.where(stand_ins.all("AbstractText").with_text()[0].counts() > 0)
         chosen = stand_ins.first().otherwise(records.find("Abstract"))
         sections, texts = chosen.all("AbstractText").with_text()
-    return joined_sections(sections.grouped(texts), sections.find("@Label").value())
+    return joined_sections(sections.grouped(texts), pc.utf8_trim_whitespace(sections.find("@Label").value()))
 
 
 def _other_ids(records: Elements) -> Columns:

@@ -66,7 +66,7 @@ def _parquet_rows(file: pq.ParquetFile, columns: dict[str, str], allowed_bytes: 
         stored_bytes = file.metadata.row_group(group).total_byte_size
         if stored_bytes > allowed_bytes:
             raise limits.grows_too_much()
-        # A dictionary can repeat one value of that size in every row, so large groups are read in small steps.
+        # A dictionary can repeat one value of that size in every row, so read large groups in small steps.
         rows = min(max(4 * limits.RECORD_BYTES // max(stored_bytes, 1), 16), BATCH_ROWS)
         for batch in file.iter_batches(rows, [group], list(columns.values()), use_threads=False):
             if (allowed_bytes := allowed_bytes - batch.nbytes) < 0:

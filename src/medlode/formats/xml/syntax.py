@@ -21,7 +21,7 @@ COMMENT_START, CDATA_START, DOCTYPE_START, COMMENT_END, CDATA_END, INSTRUCTION_E
     for literal in (b"<!--", b"<![CDATA[", b"<!DOCTYPE", b"-->", b"]]>", b"?>")
 )
 
-SPACE, NAME_START, NAME, CHARACTER, TEXT, VALUE = (1 << bit for bit in range(6))
+SPACE, NAME_START, NAME, CHARACTER, TEXT, VALUE, PLAIN = (1 << bit for bit in range(7))
 
 
 def _classes() -> Array:
@@ -33,6 +33,7 @@ def _classes() -> Array:
         NAME: letters | set(b"0123456789.-"),
         CHARACTER: characters,
         TEXT: characters - set(b"<&"),
+        PLAIN: characters - set(b"<&\t\n\r"),
         VALUE: characters - set(b"<&\"'"),
     }
     return np.array([sum(bit for bit in members if byte in members[bit]) for byte in range(256)], np.uint8)

@@ -19,6 +19,7 @@ from medlode.formats.xml.syntax import (
     LESS,
     LINE_FEED,
     OPEN_BRACKET,
+    PLAIN,
     QUESTION,
     QUOTE,
     RETURN,
@@ -86,14 +87,25 @@ def _put_code_point(out: Array, size: int, code: int) -> int:
 
 
 @inline
+def _copy_plain(data: Array, start: int, end: int, out: Array, size: int) -> int:
+    """Copy up to the first markup or control character, and return how many bytes that was."""
+    for offset in range(end - start):
+        byte = data[np.uint64(start + offset)]
+        if not CLASSES[byte] & PLAIN:
+            return offset
+        out[np.uint64(size + offset)] = byte
+    return end - start
+
+
+@inline
 def _after_tag(data: Array, at: int) -> int:
-    quote = 0
-    while quote or data[at] != GREATER:
-        if data[at] == quote:
-            quote = 0
-        elif not quote and (data[at] == QUOTE or data[at] == APOSTROPHE):
-            quote = data[at]
+    while data[np.uint64(at)] != GREATER:
+        byte = data[np.uint64(at)]
         at += 1
+        if byte == QUOTE or byte == APOSTROPHE:
+            while data[np.uint64(at)] != byte:
+                at += 1
+            at += 1
     return at + 1
 
 
@@ -133,11 +145,11 @@ def _strip_markup(
     for row in range(len(starts)):
         at, end, first = np.int64(starts[row]), np.int64(ends[row]), size
         while at < end:
-            code = np.int64(data[np.uint64(at)])
-            if code > RETURN and code != LESS and code != AMPERSAND:
-                out[np.uint64(size)] = code
-                at, size = at + 1, size + 1
-                continue
+            plain = _copy_plain(data, at, end, out, size)
+            at, size = at + plain, size + plain
+            if at == end:
+                break
+            code = np.int64(data[at])
             if code == AMPERSAND:
                 at, code = reference(data, at, entities)
             elif code != LESS:

@@ -1,0 +1,85 @@
+"""Builds text a column at a time: templates, escaping, and JSON."""
+
+import json
+from collections.abc import Mapping
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+_BREAKS = (
+    r"[\t-\r\x1c-\x1e\x85\x{2028}\x{2029}]"  # tabs, and all that some reader takes for the end of a line
+)
+_NOT_XML = r"[\x00-\x08\x0b\x0c\x0e-\x1f\x{fffe}\x{ffff}]"
+_XML_ESCAPES = {"&": "&amp;", "<": "&lt;", ">": "&gt;", "\r": "&#13;"}
+
+
+def concatenated(*parts: str | pa.Array) -> pa.Array:
+    """Row by row; null where any part is."""
+    return pc.binary_join_element_wise(*map(_as_text, parts), "")
+
+
+def line(*cells: pa.Array) -> pa.Array:
+    return concatenated(pc.binary_join_element_wise(*map(_as_text, cells), "\t"), "\n")
+
+
+def _as_text(part: str | pa.Array) -> str | pa.Array:
+    return part if isinstance(part, str) else part.cast(pa.string())
+
+
+def to_bytes(strings: pa.Array, separator: str = "") -> bytes:
+    return (
+        pc.binary_join(pa.ListArray.from_arrays([0, len(strings)], strings), separator)[0]
+        .as_buffer()
+        .to_pybytes()
+    )
+
+
+def one_line(strings: pa.Array) -> pa.Array:
+    """A space for each tab or line break, which keeps offsets."""
+    return pc.replace_substring_regex(strings, _BREAKS, " ")
+
+
+def xml_text(strings: pa.Array) -> pa.Array:
+    """Escaped, with a space for each character that XML cannot hold, which keeps offsets."""
+    strings = pc.replace_substring_regex(strings.cast(pa.string()), _NOT_XML, " ")
+    for character, escape in _XML_ESCAPES.items():
+        strings = pc.replace_substring(strings, character, escape)
+    return strings
+
+
+def json_values(values: pa.Array) -> pa.Array:
+    """Each value as JSON."""
+    if pa.types.is_struct(values.type):
+        text = json_objects(dict(zip(values.type.names, map(json_values, values.flatten()), strict=True)))
+    elif pa.types.is_list(values.type):
+        offsets = pc.subtract(values.offsets, values.offsets[0])
+        text = json_arrays(pa.ListArray.from_arrays(offsets, json_values(values.flatten())))
+    elif pa.types.is_string(values.type) or pa.types.is_date(values.type):
+        text = _json_strings(values.cast(pa.string()))
+    else:
+        text = values.cast(pa.string())
+    return pc.if_else(values.is_valid(), text, "null") if values.null_count else text
+
+
+def json_objects(members: Mapping[str, str | pa.Array]) -> pa.Array:
+    """Objects from members that are JSON already. A null member is left out; the first may not be null."""
+    parts: list[str | pa.Array] = []
+    for name, value in members.items():
+        key = f'{"," if parts else "{"}"{name}":'
+        is_optional = not isinstance(value, str) and value.null_count
+        parts += [concatenated(key, value).fill_null("")] if is_optional else [key, value]
+    return concatenated(*parts, "}")
+
+
+def json_arrays(items: pa.ListArray) -> pa.Array:
+    """Arrays from items that are JSON already."""
+    return concatenated("[", pc.binary_join(items, ","), "]")
+
+
+def _json_strings(strings: pa.Array) -> pa.Array:
+    quoted = concatenated('"', strings, '"')
+    special = pc.match_substring_regex(strings, r'["\\\x00-\x1f\x85\x{2028}\x{2029}]').fill_null(False)
+    if not special.true_count:
+        return quoted
+    escaped = [json.dumps(text) for text in strings.filter(special).to_pylist()]
+    return pc.replace_with_mask(quoted, special, pa.array(escaped, pa.string()))
