@@ -1,0 +1,1 @@
+"""Shallow syntax, learnt from GENIA: words, their parts of speech, and phrase segments."""
