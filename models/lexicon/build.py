@@ -1,22 +1,49 @@
 """Build the lexicon part of a bundle."""
 
+import re
+from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
+from medlode.errors import UsageError
+from medlode.formats.corpora import read_corpus
 from medlode.kernels import Array
+from medlode.labelled import LabelledDocument
 from medlode.models.bundle import save_arrays
 from medlode.models.lexicon import mesh as mesh_rules
 from medlode.models.lexicon import organisms, sources
 from medlode.models.lexicon.concepts import write_concepts
 from medlode.models.lexicon.curated import CURATED, FUNCTION_WORDS
-from medlode.models.lexicon.keys import LETTERS, character_table, keys_of_ranges, tokenize_names, word_table
-from medlode.models.lexicon.layout import ACRONYM, LONGEST_NAME, NameClass, Rank, Target, key_of
+from medlode.models.lexicon.keys import LETTERS, character_table, tokenize_names, word_table
+from medlode.models.lexicon.layout import (
+    ACRONYM,
+    CONCEPT_BITS,
+    CONCEPTS_FILE,
+    LONGEST_NAME,
+    PHRASE,
+    SMALL,
+    NameClass,
+    Organism,
+    Rank,
+    Target,
+    key_of,
+)
+from medlode.models.lexicon.learning import learn_names
+from medlode.models.lexicon.phrases import GENE_STEM, ROUGH_STEM, STEM, Phrases
 from medlode.models.lexicon.table import Entries, add_to_filter, empty_filter, join_entries, pack
 from medlode.models.lexicon.vocabulary import Concept, Vocabulary, other_number
+from medlode.models.training.examples import identities
 
 _CHUNK = 200_000  # names tokenised at a time
+_ORGANISMS = {
+    sources.HUMAN: Organism.HUMAN,
+    **dict.fromkeys((sources.MOUSE, "NCBITaxon:10088"), Organism.MOUSE),
+    **dict.fromkeys((sources.YEAST, "NCBITaxon:559292", "NCBITaxon:4930"), Organism.YEAST),
+}
+_MICROBES = {"NCBITaxon:2", "NCBITaxon:2157", "NCBITaxon:10239"}  # bacteria, archaea and viruses
 _FUNCTION_WORD_KEYS = np.array([key_of(word) for word in FUNCTION_WORDS], np.uint64)
 
 
@@ -43,6 +70,8 @@ class LexiconSpec:
     ncbi_gene: Source = Source()
     mgi: Source = Source()
     sgd: Source = Source()
+    corpora: tuple[Path, ...] = ()  # labelled with ids, to learn names from
+    exclude: tuple[Path, ...] = ()  # test corpora, whose documents are dropped wherever else they occur
 
 
 def _add_locations(vocabulary: Vocabulary, go: dict[str, sources.Term], release: str) -> None:
@@ -86,8 +115,27 @@ def read_vocabulary(spec: LexiconSpec) -> Vocabulary:
     return vocabulary
 
 
+def _bags(phrases: Phrases, entries: Entries, is_phrase: Array) -> Iterator[Entries]:
+    """Entries under the bags of stems of the names whose words may come in another order or form."""
+    target, rank = entries.target, entries.rank
+    is_disease = target == Target.DISEASE
+    for hash_of, wanted in (
+        (STEM, is_disease | (target == Target.LOCATION)),
+        (ROUGH_STEM, is_disease & (rank <= Rank.SYNONYM)),
+        (GENE_STEM, (target == Target.HUMAN_GENE) & is_phrase),
+    ):
+        rows = np.flatnonzero(wanted)
+        bags, sizes = phrases.take(rows).bags(hash_of)
+        own = entries.take(rows)
+        plain = own._replace(
+            key=bags, name_class=np.zeros_like(own.shape), shape=np.full_like(own.shape, SMALL)
+        )
+        # One word in capitals is an abbreviation, and has no stem.
+        yield plain.take((sizes > 1) | ((sizes == 1) & (own.shape & ACRONYM == 0)))
+
+
 def index_names(vocabulary: Vocabulary, concepts: list[Concept], characters: Array) -> tuple[Entries, Array]:
-    """An entry for each usable name, and the filter of those that have a class."""
+    """The entries of the usable names, and the filter of those that have a class."""
     rows = {concept.id: row for row, concept in enumerate(concepts)}
     owners = vocabulary.owners
     target = np.array([owner.target if owner else 0 for owner in owners], np.int8)
@@ -100,14 +148,44 @@ def index_names(vocabulary: Vocabulary, concepts: list[Concept], characters: Arr
         part = slice(start, start + _CHUNK)
         names = tokenize_names(vocabulary.texts[part])
         words = word_table(names.words, characters)
-        key, flags, length = keys_of_ranges(names, words, names.sentences[:-1], names.sentences[1:])
-        usable = (length <= LONGEST_NAME) & (flags & LETTERS != 0)
+        phrases = Phrases(names.words, words, names.word, names.sentences[:-1], names.sentences[1:])
+        key, flags, length = phrases.keys()
+        usable = np.flatnonzero((length <= LONGEST_NAME) & (flags & LETTERS != 0))
         is_function_word = np.isin(key, _FUNCTION_WORD_KEYS) & (flags & ACRONYM == 0)
         name_class[part][is_function_word | (length < 2)] = 0  # still linked, if a tagger finds one
-        add_to_filter(bloom, names, words, np.flatnonzero(usable & (name_class[part] > 0)))
-        entries = Entries(key, target[part], rank[part], name_class[part], flags & 15, concept[part])
-        parts.append(entries.take(usable))
+        add_to_filter(bloom, names, words, usable[name_class[part][usable] > 0])
+        entries = Entries(key, target[part], rank[part], name_class[part], flags & 15, concept[part]).take(
+            usable
+        )
+        is_phrase = (entries.shape & PHRASE != 0) & (length[usable] > 9)
+        parts += [entries, *_bags(phrases.take(usable), entries, is_phrase)]
     return join_entries(parts), bloom
+
+
+def _organisms(concepts: list[Concept], lineages: list[list[str]]) -> Array:
+    def organism(concept: Concept, lineage: list[str]) -> Organism:
+        if concept.target != Target.SPECIES:
+            return Organism.OTHER
+        is_microbe = _MICROBES.intersection([concept.id, *lineage]) or re.search("virus|phage", concept.name)
+        return _ORGANISMS.get(concept.id, Organism.MICROBE if is_microbe else Organism.OTHER)
+
+    return np.array(list(map(organism, concepts, lineages)), np.uint8)
+
+
+def _orthologs(concepts: list[Concept]) -> Array:
+    """Two rows: the human and mouse genes that have exactly one ortholog, in order, and that ortholog."""
+    mouse = {
+        id: row for row, c in enumerate(concepts) if c.target == Target.MOUSE_GENE for id in (c.id, *c.xrefs)
+    }
+    pairs = [
+        (row, mouse[id])
+        for row, concept in enumerate(concepts)
+        for xref in concept.xrefs
+        if xref.startswith("ortholog:") and (id := xref.removeprefix("ortholog:")) in mouse
+    ]
+    pairs += [(second, first) for first, second in pairs]
+    counts = Counter(first for first, _ in pairs)
+    return np.array(sorted(pair for pair in pairs if counts[pair[0]] == 1), np.int32).reshape(-1, 2).T.copy()
 
 
 def write_lexicon(vocabulary: Vocabulary, folder: Path) -> dict[str, int]:
@@ -121,11 +199,28 @@ def write_lexicon(vocabulary: Vocabulary, folder: Path) -> dict[str, int]:
         concept=np.where(entries.target > 0, np.cumsum(linked)[entries.concept] - 1, 0)
     )
     concepts = [concepts[row] for row in np.flatnonzero(linked)]
+    if len(concepts) > 1 << CONCEPT_BITS:
+        raise UsageError(f"A lexicon holds at most {1 << CONCEPT_BITS:,} concepts; leave a vocabulary out.")
     table = pack(entries)
-    save_arrays(folder, {**table, "filter": bloom, "characters": characters})
-    write_concepts(vocabulary, concepts, folder / "concepts.parquet")
+    save_arrays(
+        folder, {**table, "filter": bloom, "characters": characters, "orthologs": _orthologs(concepts)}
+    )
+    lineages = write_concepts(vocabulary, concepts, folder / CONCEPTS_FILE)
+    save_arrays(folder, {"organisms": _organisms(concepts, lineages)})
     return {"concepts": len(concepts), "names": len(table["entries"])}
 
 
+def read_documents(spec: LexiconSpec) -> list[LabelledDocument]:
+    """The corpora's documents, without those that are in an excluded corpus."""
+    excluded = {
+        name for path in spec.exclude for document in read_corpus(path) for name in identities(document)
+    }
+    documents = (document for path in spec.corpora for document in read_corpus(path))
+    return [document for document in documents if excluded.isdisjoint(identities(document))]
+
+
 def build_lexicon(spec: LexiconSpec, folder: Path) -> dict[str, int]:
-    return write_lexicon(read_vocabulary(spec), folder)
+    documents = read_documents(spec)
+    vocabulary = read_vocabulary(spec)
+    learned = learn_names(vocabulary, documents)
+    return write_lexicon(vocabulary, folder) | {"learned_names": learned}

@@ -8,15 +8,18 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from medlode.models.lexicon.layout import ROWS_PER_GROUP
 from medlode.models.lexicon.vocabulary import Concept, Vocabulary
 from medlode.schemas import CONCEPTS
 
-ROWS_PER_GROUP = 1 << 14  # what a look-up by row or id reads
 _LARGEST_CHEBI_CLASS = 10_000  # larger ones, such as `organic molecular entity`, are left out of `ancestors`
 
 
-def write_concepts(vocabulary: Vocabulary, concepts: list[Concept], path: Path) -> None:
-    """`concepts` are sorted by id. A concept's ancestors are those in the table that have its type."""
+def write_concepts(vocabulary: Vocabulary, concepts: list[Concept], path: Path) -> list[list[str]]:
+    """`concepts` are sorted by id. A concept's ancestors are those in the table that have its type.
+
+    Returns each concept's ancestors.
+    """
     targets = {concept.id: concept.target for concept in concepts}
 
     parents_of = vocabulary.other_parents | {
@@ -60,3 +63,4 @@ def write_concepts(vocabulary: Vocabulary, concepts: list[Concept], path: Path) 
         write_statistics=["concept_id", "type"],
         data_page_size=1 << 24,
     )
+    return lineages

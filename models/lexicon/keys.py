@@ -23,13 +23,12 @@ PAUSE = 64  # punctuation that no name crosses if a space follows it
 
 _MULTIPLIER = np.uint64(layout.MULTIPLIER)
 _NUMBER_BREAK = np.uint64(ord(layout.NUMBER_BREAK))
-_FOLDED_CHARACTERS = 0x2300  # later characters count as punctuation
 
 
 def character_table() -> Array:
     """A row per code point. The lexicon stores it, so that keys outlive a change of Unicode version."""
     rows = []
-    for character in map(chr, range(_FOLDED_CHARACTERS)):
+    for character in map(chr, range(layout.FOLDED_CHARACTERS)):
         folded = fold(character)
         if not folded:
             flags = PAUSE if character in ",;:=<>%?" else 0

@@ -56,6 +56,16 @@ class Target(IntEnum):
         return "gene" if self >= Target.HUMAN_GENE else self.name.lower()
 
 
+class Organism(IntEnum):
+    """What a species means for a document's genes. The first three are in the order of their targets."""
+
+    HUMAN = 0
+    MOUSE = 1
+    YEAST = 2
+    OTHER = 3  # an animal, plant or fungus whose genes are not in the lexicon
+    MICROBE = 4  # often only the pathogen, while the genes are its host's
+
+
 class Rank(IntEnum):
     """How well a name stands for its concept. Of the concepts that share a name, the lowest rank wins."""
 
@@ -85,6 +95,10 @@ RANK_SHIFT = CLASS_SHIFT + 5
 TARGET_SHIFT = RANK_SHIFT + 3
 KEY_SHIFT = TARGET_SHIFT + 3
 
+CONCEPTS_FILE = "concepts.parquet"
+ROWS_PER_GROUP = 1 << 14  # what a look-up by row or id reads
+
+FOLDED_CHARACTERS = 0x2300  # later characters count as punctuation
 MULTIPLIER = 0x9E3779B97F4A7C15
 NUMBER_BREAK = ","
 LONGEST_NAME = 60  # squashed characters; longer names are hardly ever written out in abstracts
@@ -101,21 +115,28 @@ _LOOKALIKES = {"ß": "β", "∆": "δ", "ɛ": "ε", "ɑ": "α", "ɣ": "γ", "ĸ"
 def fold(character: str) -> str:
     """What a character adds to a squashed name."""
     character = _LOOKALIKES.get(character, character)
-    if not character.isalnum():
+    if not character.isalnum() or ord(character) >= FOLDED_CHARACTERS:
         return ""
     parts = unicodedata.normalize("NFKD", character).lower()
     return "".join(GREEK_NAMES.get(part, part) for part in parts if part.isalnum())
 
 
 def squash(name: str) -> str:
+    if name.isascii() and name.isalnum():
+        return name.lower()
     parts: list[str] = []
     broken = False
-    for folded in map(fold, name):
-        if folded:
-            if broken and parts and parts[-1][-1].isdigit() and folded[0].isdigit():
+    for character in name:
+        if folded := fold(character):
+            if (
+                (broken or not character.isdecimal())
+                and parts
+                and parts[-1][-1].isdigit()
+                and folded[0].isdigit()
+            ):
                 parts.append(NUMBER_BREAK)
             parts.append(folded)
-        broken = not folded
+        broken = not character.isdecimal()
     return "".join(parts)
 
 

@@ -80,6 +80,7 @@ def _match(
     starts: Array,
     ends: Array,
     sentences: Array,
+    longest: int,
     out: Array,
 ) -> int:
     """Fill the rows of `out` with first, end and classes. Returns the count, or -1 if `out` is too short."""
@@ -87,7 +88,7 @@ def _match(
     for sentence in range(len(sentences) - 1):
         limit = sentences[sentence + 1]
         for first in range(sentences[sentence], limit):
-            if count + LONGEST_NAME >= out.shape[1]:
+            if count + longest >= out.shape[1]:
                 return -1
             word = token_words[first]
             classes = alone[word] & ~_STARTS_A_NAME
@@ -112,7 +113,7 @@ def _match(
                     flags |= PHRASE
                 followed = length >= LONGEST_PREFIX
                 length += np.int64(words[word, LENGTH])
-                if length > LONGEST_NAME:
+                if length > longest:
                     break
                 previous, last = own, token
                 slot = bloom[filter_slot(bloom, key)]
@@ -128,7 +129,8 @@ def _match(
 class NameTable:
     """Names that can be found in tokens: the vocabularies', or a user's own."""
 
-    def __init__(self, arrays: dict[str, Array]) -> None:
+    def __init__(self, arrays: dict[str, Array], longest: int = LONGEST_NAME) -> None:
+        self.longest = longest
         for array in arrays.values():
             array.flags.writeable = False  # as mapped arrays are, so that Numba compiles once
         self.arrays = arrays
@@ -143,10 +145,12 @@ class NameTable:
         table = (self.entries, self.buckets, self.arrays["filter"], self.describe(tokens))
         alone = np.empty(len(tokens.words), np.int32)
         _match_words(*table, alone)
-        capacity, count = len(tokens.word) + 2 * LONGEST_NAME, -1
+        capacity, count = len(tokens.word) + 2 * self.longest + 1, -1
         while count < 0:
             out = np.empty((3, capacity), np.int32)
-            count = _match(*table, alone, tokens.word, tokens.start, tokens.end, tokens.sentences, out)
+            count = _match(
+                *table, alone, tokens.word, tokens.start, tokens.end, tokens.sentences, self.longest, out
+            )
             capacity *= 4
         return Matches(out[0, :count], out[1, :count], out[2, :count])
 

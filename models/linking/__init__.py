@@ -1,0 +1,1 @@
+"""Typed spans in, mentions with concept ids out. `linker.Linker` is the way in."""

@@ -1,0 +1,178 @@
+"""Link a batch's spans to concepts."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from medlode.kernels import Array
+from medlode.models.lexicon.keys import NUMBER
+from medlode.models.lexicon.layout import Target
+from medlode.models.lexicon.matching import Lexicon
+from medlode.models.lexicon.phrases import Phrases
+from medlode.models.lexicon.rows import ConceptRows, normalise_all
+from medlode.models.lexicon.user_names import read_user_names
+from medlode.models.linking.coordination import first_known, readings
+from medlode.models.linking.genes import Setting, choose_genes, read_setting
+from medlode.models.linking.lookup import UNKNOWN, Hits, look_up
+from medlode.models.linking.overrides import Overrides
+from medlode.models.linking.resolver import broader_disease, resolve
+from medlode.models.linking.sharing import first_equal, in_document
+from medlode.models.linking.species import spell_out_genera
+from medlode.models.spans import Spans
+from medlode.models.tokens import Tokens
+from medlode.schemas import PASSAGES
+
+# Species come first, because they decide whose genes are meant.
+_TARGETS = (Target.SPECIES, Target.CHEMICAL, Target.DISEASE, Target.LOCATION, Target.HUMAN_GENE)
+_TELLING_LENGTH = {Target.HUMAN_GENE: 4}  # of an abbreviation that is rarely used for two things; else 5
+
+
+class Links(NamedTuple):
+    """A row for each span, and a further row for each further concept that it names."""
+
+    span: Array
+    concept: Array  # a row of the concepts table; negative for none
+
+
+def _lend_short_forms(
+    table: Lexicon, hits: Hits, own: Phrases, meanings: Phrases, document: Array, target: Target
+) -> None:
+    """A long form that the lexicon lacks takes the concept of a distinctive abbreviation of it."""
+    missed = np.flatnonzero(~hits.is_known)
+    short = missed[own.first[missed] != meanings.first[missed]]
+    keys = own.take(short).keys()
+    found = look_up(table, keys, target)
+    is_telling = (keys.length >= _TELLING_LENGTH.get(target, 5)) | (
+        (keys.flags & NUMBER != 0) & (keys.length > 2)
+    )
+    lenders = np.flatnonzero(found.is_known & is_telling)
+    names = in_document(document[missed], meanings.take(missed).keys().key)
+    lender = first_equal(names, names[np.searchsorted(missed, short[lenders])])
+    hits.put(missed[lender >= 0], found, lenders[lender[lender >= 0]])
+
+
+class Linker:
+    """`names` is the content of a user's file of names to add and to block. `own_types` are the bundle's."""
+
+    def __init__(self, lexicon: Lexicon, names: bytes | None = None, own_types: Sequence[str] = ()) -> None:
+        self.lexicon = lexicon
+        self.concepts = ConceptRows(lexicon.folder)
+        listed = read_user_names(names, lexicon.folder, own_types) if names else []
+        self.overrides = Overrides(listed, lexicon) if listed else None
+
+    def _link_type(
+        self, target: Target, own: Phrases, meanings: Phrases, document: Array, setting: Setting | None
+    ) -> Links:
+        hits = resolve(self.lexicon, meanings, target)
+        _lend_short_forms(self.lexicon, hits, own, meanings, document, target)
+        missed = np.flatnonzero(~hits.is_known)
+
+        ways = readings(meanings.take(missed), needs_word=target == Target.CHEMICAL)
+        found = resolve(self.lexicon, ways.phrases, target)
+        parts = first_known(ways, found.is_known, needs_all=target != Target.DISEASE)
+        whole = missed[ways.owner[ways.part[parts]]]
+        span = np.concatenate([np.arange(len(document)), whole])
+        hits = Hits(*(np.concatenate([old, new[parts]]) for old, new in zip(hits, found, strict=True)))
+
+        if setting and target == Target.HUMAN_GENE:
+            keys = meanings.keys().take(span)
+            return Links(
+                span, choose_genes(self.lexicon, hits, keys, document[span], own.first[span], setting)
+            )
+        concept = hits.concept[:, 0]
+        if target == Target.DISEASE:
+            missed = np.setdiff1d(missed, whole)
+            concept[missed] = broader_disease(self.lexicon, meanings.take(missed))
+        return Links(span, concept)
+
+    def _links(self, tokens: Tokens, spans: Spans, own: Phrases, meanings: Phrases) -> Links:
+        """Changes `meanings` where a document spells out a genus."""
+        document = tokens.document_of(spans.first)
+        parts = [Links(np.arange(len(document)), np.full(len(document), UNKNOWN, np.int32))]
+        setting = None
+        for target in _TARGETS:
+            code = spans.type_names.index(target.type) if target.type in spans.type_names else -1
+            rows = np.flatnonzero(spans.type == code)
+            if target == Target.SPECIES:
+                full = spell_out_genera(tokens, meanings.take(rows), document[rows])
+                meanings.first[rows], meanings.end[rows] = full.first, full.end
+            elif not len(rows):
+                continue
+            links = self._link_type(target, own.take(rows), meanings.take(rows), document[rows], setting)
+            parts.append(Links(rows[links.span], links.concept))
+            if target == Target.SPECIES:
+                setting = read_setting(
+                    self.lexicon, tokens, own.first[rows], own.end[rows], links.concept[: len(rows)]
+                )
+        return Links(*map(np.concatenate, zip(*parts, strict=True)))
+
+    def link(self, documents: pa.Table, tokens: Tokens, spans: Spans) -> pa.Table:
+        """The columns of `schemas.MENTIONS`, and `name`, `document` (a row), `first` and `end` (tokens).
+
+        Rows are ordered by document, first, end, type and entity.
+        """
+        words = Phrases(tokens.words, self.lexicon.describe(tokens), tokens.word, spans.first, spans.end)
+        meanings = words._replace(first=spans.meaning_first.copy(), end=spans.meaning_end.copy())
+        links = _distinct(self._links(tokens, spans, words, meanings))
+        is_linked = links.concept >= 0
+        unlinked = links.span[~is_linked]
+        ids, names = self.concepts.take(links.concept[is_linked])
+        texts = tokens.text_of(meanings.first[unlinked], meanings.end[unlinked])
+        # Linked rows come first in these columns; `place` is each row's position there.
+        place = np.where(is_linked, np.cumsum(is_linked), len(ids) + np.cumsum(~is_linked)) - 1
+        mentions = pa.table(
+            {
+                "type": pa.array(spans.type_names, pa.string()).take(spans.type[links.span]),
+                "concept_id": ids.take(pa.array(place, mask=~is_linked)),
+                "entity": pa.concat_arrays([ids, normalise_all(texts)]).take(place),
+                "confidence": spans.confidence[links.span].astype(np.float64).round(4),
+                "name": pa.concat_arrays([names, texts]).take(place),
+                "first": spans.first[links.span],
+                "end": spans.end[links.span],
+            }
+        )
+        if self.overrides:
+            mentions = self.overrides.apply(tokens, mentions, meanings.take(links.span))
+        return _place(documents, tokens, _in_order(mentions))
+
+
+def _distinct(links: Links) -> Links:
+    """In order of span, then concept. A span keeps a row without a concept only if it has no other."""
+    pairs = np.sort(links.span.astype(np.int64) << 32 | np.maximum(links.concept, UNKNOWN) + 1)
+    span, concept = pairs >> 32, (pairs & 0xFFFFFFFF) - 1
+    is_last = np.diff(span, append=-1) != 0
+    kept = is_last | ((concept >= 0) & (np.diff(pairs, append=-1) != 0))
+    return Links(span[kept], concept[kept])
+
+
+def _in_order(mentions: pa.Table) -> pa.Table:
+    """Concept rows are in the order of their ids, so only overrides or a span of two types need a sort."""
+    places = mentions["first"].to_numpy().astype(np.int64) << 32 | mentions["end"].to_numpy()
+    steps = np.diff(places)
+    ties = np.flatnonzero(steps == 0)
+    if (steps >= 0).all() and mentions["type"].take(ties).equals(mentions["type"].take(ties + 1)):
+        return mentions
+    return mentions.sort_by([(column, "ascending") for column in ("first", "end", "type", "entity")])
+
+
+def _place(documents: pa.Table, tokens: Tokens, mentions: pa.Table) -> pa.Table:
+    """Add where each mention is and what it reads."""
+    first, end = (np.array(mentions[column], np.int32) for column in ("first", "end"))
+    sentence, document = tokens.sentence_of(first), tokens.document_of(first)
+    return pa.table(
+        {
+            "doc_id": documents["doc_id"].take(document),
+            "passage": pa.array(PASSAGES).take(tokens.passage[sentence]),
+            "start_char": tokens.start_char[first],
+            "end_char": tokens.end_char[end - 1],
+            "text": tokens.text_of(first, end),
+            **{column: mentions[column] for column in ("type", "concept_id", "entity")},
+            "sentence": sentence - tokens.documents[document],
+            **{column: mentions[column] for column in ("confidence", "name")},
+            "document": document,
+            "first": first,
+            "end": end,
+        }
+    )
