@@ -1,0 +1,1 @@
+"""Whole jobs, and how they are launched."""

@@ -1,0 +1,106 @@
+"""A folder on a local or mounted disk."""
+
+import contextlib
+import os
+import shutil
+from collections.abc import Iterable, Iterator
+from typing import BinaryIO
+
+import pyarrow as pa
+
+from medlode.store.folders.base import Conflict, Data, Entry, Folder, in_threads
+
+
+def entry_of(path: str) -> Entry:
+    stat = os.stat(path)
+    version = f"{stat.st_ino}-{stat.st_size}-{stat.st_mtime_ns}-{stat.st_ctime_ns}"
+    return Entry(stat.st_size, version, stat.st_mtime)
+
+
+def _sync(path: str) -> None:
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
+
+
+class LocalFolder(Folder):
+    is_local = True
+
+    def path(self, key: str) -> str:
+        return os.path.join(self.address, key)
+
+    def read(self, key: str) -> bytes:
+        with open(self.path(key), "rb") as file:
+            return file.read()
+
+    def open(self, key: str) -> pa.NativeFile:
+        return pa.OSFile(os.fsencode(self.path(key)))
+
+    def download(self, key: str, file: BinaryIO) -> None:
+        with open(self.path(key), "rb") as source:
+            shutil.copyfileobj(source, file)
+
+    def entry(self, key: str) -> Entry | None:
+        try:
+            return entry_of(self.path(key))
+        except (FileNotFoundError, NotADirectoryError):
+            return None
+
+    def list(self, prefix: str) -> dict[str, Entry]:
+        start = len(self.path(""))
+        keys = [
+            f"{parent}/{name}"[start:] for parent, _, names in os.walk(self.path(prefix)) for name in names
+        ]
+        return {key: entry for key in keys if (entry := self.entry(key))}
+
+    @contextlib.contextmanager
+    def _draft(self, key: str, data: Data) -> Iterator[str]:
+        """The data under a hidden name beside its place, removed unless the caller renames it."""
+        parent, name = os.path.split(self.path(key))
+        draft = os.path.join(parent, f".{name}.{os.urandom(6).hex()}.tmp")
+        if not os.path.isdir(parent):
+            os.makedirs(parent, exist_ok=True)
+        try:
+            with open(draft, "wb") as file:
+                file.write(data)
+            yield draft
+        finally:
+            with contextlib.suppress(FileNotFoundError):
+                os.unlink(draft)
+
+    def write(self, key: str, data: Data) -> None:
+        with self._draft(key, data) as draft:
+            os.replace(draft, self.path(key))
+
+    def create(self, key: str, data: bytes) -> str:
+        """Check, then rename: safe under the writer's lock, which a living process cannot lose."""
+        with self._draft(key, data) as draft:
+            _sync(draft)
+            if self.entry(key):
+                raise Conflict(key)
+            os.replace(draft, self.path(key))
+        self.flush([key])
+        return entry_of(self.path(key)).version
+
+    def promote(self, source: str, target: str, version: str | None) -> None:
+        found = self.entry(target)
+        if (found.version if found else None) != version:
+            raise Conflict(target)
+        if not found:
+            os.makedirs(os.path.dirname(self.path(target)), exist_ok=True)
+        os.replace(self.path(source), self.path(target))
+
+    def delete(self, keys: Iterable[str]) -> None:
+        for key in keys:
+            with contextlib.suppress(FileNotFoundError):
+                os.unlink(self.path(key))
+
+    def flush(self, keys: Iterable[str]) -> None:
+        files = set(keys)
+        parents = {key[:at] for key in files for at in range(len(key)) if key[at] == "/"}
+        in_threads(_sync, [self.path(key) for key in (*files, *parents, "")])
+
+    def clear(self, prefix: str) -> None:
+        shutil.rmtree(self.path(prefix), ignore_errors=True)
