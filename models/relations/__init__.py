@@ -1,0 +1,1 @@
+"""Relations between mentions: candidates, extractors, weak labels, training and scoring."""
