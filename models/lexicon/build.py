@@ -2,7 +2,6 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -16,35 +15,29 @@ from medlode.models.bundle import save_arrays
 from medlode.models.lexicon import mesh as mesh_rules
 from medlode.models.lexicon import organisms, sources
 from medlode.models.lexicon.concepts import write_concepts
-from medlode.models.lexicon.curated import CURATED, FUNCTION_WORDS
-from medlode.models.lexicon.keys import LETTERS, character_table, tokenize_names, word_table
+from medlode.models.lexicon.curated import CURATED
+from medlode.models.lexicon.indexing import drop_rates, index_names
+from medlode.models.lexicon.keys import character_table
 from medlode.models.lexicon.layout import (
-    ACRONYM,
     CONCEPT_BITS,
     CONCEPTS_FILE,
-    LONGEST_NAME,
-    PHRASE,
-    SMALL,
     NameClass,
     Organism,
     Rank,
     Target,
-    key_of,
 )
 from medlode.models.lexicon.learning import learn_names
-from medlode.models.lexicon.phrases import GENE_STEM, ROUGH_STEM, STEM, Phrases
-from medlode.models.lexicon.table import Entries, add_to_filter, empty_filter, join_entries, pack
+from medlode.models.lexicon.table import pack
 from medlode.models.lexicon.vocabulary import Concept, Vocabulary, other_number
 from medlode.models.training.examples import identities
 
-_CHUNK = 200_000  # names tokenised at a time
+_CURATED_WEIGHT = 1000
 _ORGANISMS = {
     sources.HUMAN: Organism.HUMAN,
     **dict.fromkeys((sources.MOUSE, "NCBITaxon:10088"), Organism.MOUSE),
     **dict.fromkeys((sources.YEAST, "NCBITaxon:559292", "NCBITaxon:4930"), Organism.YEAST),
 }
 _MICROBES = {"NCBITaxon:2", "NCBITaxon:2157", "NCBITaxon:10239"}  # bacteria, archaea and viruses
-_FUNCTION_WORD_KEYS = np.array([key_of(word) for word in FUNCTION_WORDS], np.uint64)
 
 
 @dataclass(frozen=True)
@@ -84,13 +77,12 @@ def _add_locations(vocabulary: Vocabulary, go: dict[str, sources.Term], release:
 
 
 def _add_curated(vocabulary: Vocabulary) -> None:
-    for target, name_class in (
-        (Target.LOCATION, NameClass.COMPONENT),
-        (Target.SPECIES, NameClass.COMMON_NAME),
-    ):
-        for id, names in CURATED[target].items():
-            if concept := vocabulary.concepts.get(id):
+    headings = {c.name: c for c in vocabulary.concepts.values() if c.id.startswith("MESH:D")}
+    for name_class, table in CURATED:
+        for known_as, names in table.items():
+            if concept := vocabulary.concepts.get(known_as) or headings.get(known_as):
                 vocabulary.name(names.split(", "), name_class, concept, Rank.LEARNED)
+                concept.weight += _CURATED_WEIGHT
 
 
 def read_vocabulary(spec: LexiconSpec) -> Vocabulary:
@@ -111,55 +103,9 @@ def read_vocabulary(spec: LexiconSpec) -> Vocabulary:
         (spec.sgd.read(sources.read_sgd), spec.sgd.release),
     )
     organisms.add_genes(vocabulary, genes, mesh)
+    organisms.lend_protein_names(vocabulary, mesh, classes)
     _add_curated(vocabulary)
     return vocabulary
-
-
-def _bags(phrases: Phrases, entries: Entries, is_phrase: Array) -> Iterator[Entries]:
-    """Entries under the bags of stems of the names whose words may come in another order or form."""
-    target, rank = entries.target, entries.rank
-    is_disease = target == Target.DISEASE
-    for hash_of, wanted in (
-        (STEM, is_disease | (target == Target.LOCATION)),
-        (ROUGH_STEM, is_disease & (rank <= Rank.SYNONYM)),
-        (GENE_STEM, (target == Target.HUMAN_GENE) & is_phrase),
-    ):
-        rows = np.flatnonzero(wanted)
-        bags, sizes = phrases.take(rows).bags(hash_of)
-        own = entries.take(rows)
-        plain = own._replace(
-            key=bags, name_class=np.zeros_like(own.shape), shape=np.full_like(own.shape, SMALL)
-        )
-        # One word in capitals is an abbreviation, and has no stem.
-        yield plain.take((sizes > 1) | ((sizes == 1) & (own.shape & ACRONYM == 0)))
-
-
-def index_names(vocabulary: Vocabulary, concepts: list[Concept], characters: Array) -> tuple[Entries, Array]:
-    """The entries of the usable names, and the filter of those that have a class."""
-    rows = {concept.id: row for row, concept in enumerate(concepts)}
-    owners = vocabulary.owners
-    target = np.array([owner.target if owner else 0 for owner in owners], np.int8)
-    concept = np.array([rows[owner.id] if owner else 0 for owner in owners], np.int32)
-    name_class = np.array([name_class.bit_length() for name_class in vocabulary.classes], np.int8)
-    rank = np.array(vocabulary.ranks, np.int8)
-    bloom = empty_filter(int(np.count_nonzero(name_class)))
-    parts = []
-    for start in range(0, max(len(owners), 1), _CHUNK):
-        part = slice(start, start + _CHUNK)
-        names = tokenize_names(vocabulary.texts[part])
-        words = word_table(names.words, characters)
-        phrases = Phrases(names.words, words, names.word, names.sentences[:-1], names.sentences[1:])
-        key, flags, length = phrases.keys()
-        usable = np.flatnonzero((length <= LONGEST_NAME) & (flags & LETTERS != 0))
-        is_function_word = np.isin(key, _FUNCTION_WORD_KEYS) & (flags & ACRONYM == 0)
-        name_class[part][is_function_word | (length < 2)] = 0  # still linked, if a tagger finds one
-        add_to_filter(bloom, names, words, usable[name_class[part][usable] > 0])
-        entries = Entries(key, target[part], rank[part], name_class[part], flags & 15, concept[part]).take(
-            usable
-        )
-        is_phrase = (entries.shape & PHRASE != 0) & (length[usable] > 9)
-        parts += [entries, *_bags(phrases.take(usable), entries, is_phrase)]
-    return join_entries(parts), bloom
 
 
 def _organisms(concepts: list[Concept], lineages: list[list[str]]) -> Array:
@@ -206,7 +152,7 @@ def write_lexicon(vocabulary: Vocabulary, folder: Path) -> dict[str, int]:
         folder, {**table, "filter": bloom, "characters": characters, "orthologs": _orthologs(concepts)}
     )
     lineages = write_concepts(vocabulary, concepts, folder / CONCEPTS_FILE)
-    save_arrays(folder, {"organisms": _organisms(concepts, lineages)})
+    save_arrays(folder, {"organisms": _organisms(concepts, lineages), **drop_rates(vocabulary, characters)})
     return {"concepts": len(concepts), "names": len(table["entries"])}
 
 

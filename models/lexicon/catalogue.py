@@ -10,7 +10,7 @@ from medlode.models.bundle import load_arrays
 from medlode.models.lexicon import layout
 from medlode.models.lexicon.layout import Target, key_of, squash
 from medlode.models.lexicon.rows import Concept, ConceptRows
-from medlode.models.lexicon.stems import gene_stem, stem, stem_hash
+from medlode.models.lexicon.stems import CHEMICAL_STEM, GENE_STEM, STEM
 from medlode.models.lexicon.user_names import read_user_names
 
 _WORD = re.compile(r"[α-ωΑ-Ωµ]|\d+|[^\W\dα-ωΑ-Ωµ_]+")
@@ -27,8 +27,8 @@ _ORDER = (
 )
 
 
-def _bag(stem_of: Callable[[str], str], text: str) -> int:
-    return sum(stem_hash(stem_of(word)) for word in _WORD.findall(text)) % (1 << 64)
+def _bag(hash_of: Callable[[str], int], text: str) -> int:
+    return sum(map(hash_of, _WORD.findall(text))) % (1 << 64)
 
 
 class Catalogue:
@@ -61,7 +61,11 @@ class Catalogue:
             return differs, target > Target.HUMAN_GENE, rank, _ORDER.index(target), row
 
         squashed = squash(text)
-        keys = [key_of(squashed), key_of(squashed.removesuffix("s")), _bag(stem, text), _bag(gene_stem, text)]
+        keys = [
+            key_of(squashed),
+            key_of(squashed.removesuffix("s")),
+        ]
+        keys += [_bag(hash_of, text) for hash_of in (STEM, GENE_STEM, CHEMICAL_STEM)]
         for key in filter(None, keys):
             if entries := [entry for entry in self._entries(key) if type in (None, entry[0].type)]:
                 return [self.rows.at(row) for row in dict.fromkeys(e[3] for e in sorted(entries, key=merit))]

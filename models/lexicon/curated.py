@@ -1,6 +1,6 @@
 """Everyday names that the vocabularies lack, or leave ambiguous."""
 
-from medlode.models.lexicon.layout import Target
+from medlode.models.lexicon.layout import NO_CLASS, NameClass
 
 _LOCATIONS = {
     "GO:0005634": "nucleus, nuclei, nuclear, intranuclear, subnuclear, cell nuclei",
@@ -70,7 +70,32 @@ _SPECIES = {
     "NCBITaxon:12721": "HIV, human immunodeficiency virus",
     "NCBITaxon:562": "E. coli",
 }
-CURATED = {Target.LOCATION: _LOCATIONS, Target.SPECIES: _SPECIES}
+_ELEMENTS = {
+    "Aluminum": "Al, Al3+", "Argon": "Ar", "Arsenic": "As, As(III), As(V)", "Barium": "Ba, Ba2+", "Boron": "B",
+    "Bromine": "Br", "Cadmium": "Cd, Cd2+, Cd(II)", "Calcium": "Ca, Ca2+, Ca(II), 45Ca, 45Ca2+", "Carbon": "C, 13C, 14C",
+    "Cesium": "Cs, 137Cs", "Chlorides": "Cl", "Chromium": "Cr, Cr(III), Cr(VI), 51Cr", "Cobalt": "Co, Co2+, Co(II)",
+    "Copper": "Cu, Cu2+, Cu(I), Cu(II)", "Fluorine": "18F, 19F", "Gadolinium": "Gd", "Gallium": "Ga, 67Ga, 68Ga", "Gold": "Au",
+    "Hydrogen": "H, H2, 1H", "Iodine": "123I, 125I, 131I", "Iron": "Fe, Fe2+, Fe3+, Fe(II), Fe(III), 59Fe", "Lead": "Pb, Pb2+, Pb(II)",
+    "Lithium": "Li", "Magnesium": "Mg, Mg2+", "Manganese": "Mn, Mn2+, Mn(II)", "Mercury": "Hg, Hg2+, Hg(II)", "Molybdenum": "Mo",
+    "Nickel": "Ni, Ni2+, Ni(II)", "Nitrogen": "N, N2, 15N", "Oxygen": "O, O2", "Palladium": "Pd", "Phosphorus": "P, 31P, 32P",
+    "Platinum": "Pt", "Potassium": "K", "Rubidium": "Rb, 86Rb", "Ruthenium": "Ru", "Selenium": "Se", "Silicon": "Si", "Silver": "Ag",
+    "Sodium": "Na, 22Na", "Strontium": "Sr, Sr2+", "Sulfur": "S, 35S", "Technetium": "Tc, 99mTc, Tc-99m", "Titanium": "Ti", "Tritium": "3H",
+    "Zinc": "Zn, Zn2+, Zn(II)",
+}  # fmt: skip
+_COMPOUNDS = {
+    "Adenosine Diphosphate": "ADP", "Adenosine Monophosphate": "AMP", "Adenosine Triphosphate": "ATP", "Ammonia": "NH3",
+    "Bicarbonates": "HCO3", "Calcium Chloride": "CaCl2", "Carbon Dioxide": "CO2", "Carbon Monoxide": "CO", "Carbon Tetrachloride": "CCl4",
+    "Cyclic AMP": "cAMP", "Cyclic GMP": "cGMP", "Glutathione": "GSH", "Guanosine Triphosphate": "GTP", "Hydrochloric Acid": "HCl",
+    "Hydrogen Peroxide": "H2O2", "Hydrogen Sulfide": "H2S", "Methane": "CH4", "Nitric Oxide": "NO", "Nitrous Oxide": "N2O", "Ozone": "O3",
+    "Potassium Chloride": "KCl", "Sodium Chloride": "NaCl", "Sodium Hydroxide": "NaOH", "Water": "H2O",
+}  # fmt: skip
+# The class that the names match as, and the names by concept id or MeSH heading.
+CURATED = (
+    (NameClass.COMPONENT, _LOCATIONS),
+    (NameClass.COMMON_NAME, _SPECIES),
+    (NO_CLASS, _ELEMENTS | _COMPOUNDS),
+)
+
 
 _FUNCTION_WORDS = (
     "a all also an and any are as at be been both but by can did do for from had has have if in into is "

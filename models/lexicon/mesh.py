@@ -3,8 +3,9 @@
 import re
 from collections.abc import Iterator
 
-from medlode.models.lexicon.layout import NameClass, Rank, Target
+from medlode.models.lexicon.layout import NO_CLASS, NameClass, Rank, Target
 from medlode.models.lexicon.sources import Term
+from medlode.models.lexicon.stems import SALTS, word_set
 from medlode.models.lexicon.vocabulary import Concept, Vocabulary, other_number
 
 _DISEASE_TREES = ("C", "F03")
@@ -30,6 +31,13 @@ _TARGETS = {
 }
 # `SOX10 protein, human` and `MIRN21 microRNA, mouse`: a gene product of one organism.
 GENE_PRODUCT = re.compile(r"(.+) (?:protein|microRNA|RNA), ([A-Za-z][A-Za-z .0-9-]*)")
+_DRUG_SALT = re.compile(
+    r"(\w{8,}(?<!ium)|\w+[on]ium(?= Bromide)) (Hydrochloride|Bromide|Mesylate|Maleate|Tartrate|Fumarate)"
+)
+_CHARGE = re.compile(r"\(\d?[+-]\)$| (zwitterion|anion|cation|atom|salt|\(anhydrous\))$")
+_COUNTER_IONS = word_set("sodium disodium potassium calcium sulfate citrate")
+_ABBREVIATION = re.compile(r"[A-Za-z]{1,2}|(?=.+[A-Z])[A-Za-z]{3,4}")
+_SHORT_ABBREVIATION = re.compile(r"[A-Za-z]{1,2}")
 _SHORTEST_SHARED_NAME = 5  # two vocabularies share a shorter name by chance
 
 
@@ -101,12 +109,14 @@ def add_mesh(
         concept = None
         if target := _TARGETS.get(name_class):
             concept = vocabulary.add(Concept(term.id, target, term.name, release, term.parents))
+            concept.weight = is_descriptor
         else:
             vocabulary.other_parents[term.id] = term.parents
         preferred = natural_order(term.name) if is_descriptor else term.name
         synonyms = dict.fromkeys(written_forms(term, target == Target.CHEMICAL))
-        if is_descriptor and preferred.endswith("s"):
-            synonyms[other_number(preferred)] = None
+        if is_descriptor and preferred.endswith("s") and other_number(preferred) not in synonyms:
+            # Below the supplementary records, since coumarin is only one of the Coumarins.
+            vocabulary.name([other_number(preferred)], name_class, concept, Rank.SUPPLEMENTARY_SYNONYM)
         synonyms.pop(preferred, None)
         ranks = (
             (Rank.PREFERRED, Rank.SYNONYM)
@@ -115,6 +125,8 @@ def add_mesh(
         )
         vocabulary.name([preferred], name_class, concept, ranks[0])
         vocabulary.name(synonyms, name_class, concept, ranks[1])
+        if salt := is_descriptor and target == Target.CHEMICAL and _DRUG_SALT.fullmatch(term.name):
+            vocabulary.name([salt[1]], NO_CLASS, concept, Rank.SUPPLEMENTARY_SYNONYM)
 
 
 def protein_names(term: Term) -> list[str]:
@@ -124,11 +136,29 @@ def protein_names(term: Term) -> list[str]:
     return [name for name in dict.fromkeys(names) if ", " not in name]
 
 
+def _plain(name: str) -> str:
+    """Unlike a key, this keeps the signs of `(+)-` and `(-)-`."""
+    return re.sub(r"(?<=\w)[- ](?=\w)", "", name.lower())
+
+
+def _parent_compounds(name: str) -> Iterator[str]:
+    """The names under which MeSH may file a salt, an ion or an atom."""
+    name = _CHARGE.sub("", name.lower())
+    words = [word for word in name.split() if word not in SALTS]
+    yield " ".join(words)
+    drug = [word for word in words if word not in _COUNTER_IONS]
+    if len(drug) == 1 and len(drug[0]) > 7 and ("sulfate" not in words or drug[0].endswith(("in", "ine"))):
+        if not drug[0].endswith(("ide", "ate", "ite", "ium")) or len(words) == 1:
+            yield drug[0]
+        if drug[0].endswith("ate") and len(words) == 1:
+            yield drug[0][:-3] + "ic acid"
+
+
 def _mesh_by_name(vocabulary: Vocabulary, target: Target) -> dict[str, tuple[Rank, Concept]]:
     found: dict[str, tuple[Rank, Concept]] = {}
     for text, concept, rank in zip(vocabulary.texts, vocabulary.owners, vocabulary.ranks, strict=True):
         if concept and concept.target == target and concept.id.startswith("MESH:") and rank < Rank.BORROWED:
-            name = text.lower()
+            name = _plain(text)
             if name not in found or rank < found[name][0]:
                 found[name] = rank, concept
     return found
@@ -138,24 +168,40 @@ def _same_in_mesh(
     term: Term, vocabulary: Vocabulary, by_name: dict[str, tuple[Rank, Concept]], target: Target
 ) -> Concept | None:
     """The MeSH concept that has the term's name, or that it cites, or whose heading is its synonym."""
-    if term.name.lower() in by_name and len(term.name) >= _SHORTEST_SHARED_NAME - 1:
-        return by_name[term.name.lower()][1]
+    if _plain(term.name) in by_name and len(term.name) >= _SHORTEST_SHARED_NAME - 1:
+        return by_name[_plain(term.name)][1]
     cited = [
         concept for id in term.xrefs if (concept := vocabulary.concepts.get(id)) and concept.target == target
     ]
     if cited:
         return cited[0]
-    shared = (
-        by_name.get(name.lower())
-        for name in term.synonyms
-        if len(name) >= _SHORTEST_SHARED_NAME and not name.isupper()
-    )
-    headed = {
+    if target == Target.CHEMICAL:
+        for name in map(_plain, _parent_compounds(term.name)):
+            if name in by_name and len(name) >= _SHORTEST_SHARED_NAME:
+                return by_name[name][1]
+    names = [name for name in term.synonyms if len(name) >= _SHORTEST_SHARED_NAME and not name.isupper()]
+    shared = [(name, *by_name[name]) for name in map(_plain, names) if name in by_name]
+    equal = {
         concept.id: concept
-        for rank, concept in filter(None, shared)
-        if rank in (Rank.PREFERRED, Rank.SUPPLEMENTARY)
+        for name, rank, concept in shared
+        if rank in (Rank.PREFERRED, Rank.SUPPLEMENTARY) or (target == Target.CHEMICAL and len(name) > 12)
     }
-    return headed.popitem()[1] if len(headed) == 1 else None
+    return equal.popitem()[1] if len(equal) == 1 else None
+
+
+def _borrow(
+    vocabulary: Vocabulary,
+    term: Term,
+    name_class: NameClass,
+    concept: Concept | None,
+    ranks: tuple[Rank, Rank],
+) -> None:
+    """An ontology's bare abbreviations are often those of its rarest concepts, so they only match."""
+    is_well_known = concept is not None and concept.id.startswith("MESH:D") and ranks[0] < Rank.DOUBTFUL
+    abbreviation = _SHORT_ABBREVIATION if is_well_known else _ABBREVIATION
+    for name in dict.fromkeys([term.name, *term.synonyms]):
+        owner = None if abbreviation.fullmatch(name) else concept
+        vocabulary.name([name], name_class, owner, ranks[name != term.name])
 
 
 def add_chebi(vocabulary: Vocabulary, chebi: dict[str, Term], release: str) -> None:
@@ -168,8 +214,7 @@ def add_chebi(vocabulary: Vocabulary, chebi: dict[str, Term], release: str) -> N
             vocabulary.stands_for[term.id] = concept.id
         else:
             concept = vocabulary.add(Concept(term.id, Target.CHEMICAL, term.name, release, term.parents))
-        vocabulary.name([term.name], NameClass.CHEBI, concept, Rank.BORROWED)
-        vocabulary.name(dict.fromkeys(term.synonyms), NameClass.CHEBI, concept, Rank.BORROWED_SYNONYM)
+        _borrow(vocabulary, term, NameClass.CHEBI, concept, (Rank.BORROWED, Rank.BORROWED_SYNONYM))
 
 
 def add_disease_ontology(vocabulary: Vocabulary, ontology: dict[str, Term]) -> None:
@@ -186,5 +231,4 @@ def add_disease_ontology(vocabulary: Vocabulary, ontology: dict[str, Term]) -> N
                 parents.popitem()[1] if len(parents) == 1 else None,
                 (Rank.DOUBTFUL, Rank.DOUBTFUL),
             )
-        vocabulary.name([term.name], NameClass.ONTOLOGY_DISEASE, concept, ranks[0])
-        vocabulary.name(dict.fromkeys(term.synonyms), NameClass.ONTOLOGY_DISEASE, concept, ranks[1])
+        _borrow(vocabulary, term, NameClass.ONTOLOGY_DISEASE, concept, ranks)

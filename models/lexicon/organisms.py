@@ -1,8 +1,9 @@
 """Taxa, and the genes of the organisms whose genes are linked."""
 
 import re
+from collections import defaultdict
 
-from medlode.models.lexicon.layout import NO_CLASS, NameClass, Rank, Target
+from medlode.models.lexicon.layout import NO_CLASS, NameClass, Rank, Target, squash
 from medlode.models.lexicon.mesh import GENE_PRODUCT, protein_names, written_forms
 from medlode.models.lexicon.sources import HUMAN, MOUSE, YEAST, Term
 from medlode.models.lexicon.vocabulary import Concept, Vocabulary, other_number
@@ -35,11 +36,9 @@ def add_taxa(
 ) -> None:
     """`organisms` are MeSH's. They add names, the taxa that an older taxonomy lacks, and which are well known."""
     named = [term for term in taxonomy.values() if not _UNNAMED.search(term.name)]
+    headings = {text for text in vocabulary.texts if text.istitle() and text.isalpha()}
     by_name = {term.name: term.id for term in named}
     taxon_of = {term.id: by_name.get(term.name) or next(iter(term.xrefs), None) for term in organisms}
-    for term in organisms:  # `Mice` cites two taxa, and `Mus` is only its synonym
-        if term.xrefs and taxon_of[term.id] not in term.xrefs:
-            taxon_of[term.id] = term.xrefs[0]
     known = {taxon_of[term.id]: term.id.startswith("MESH:D") for term in reversed(organisms)}
     vocabulary.other_parents.update((term.id, term.parents) for term in taxonomy.values() if term.parents)
 
@@ -49,10 +48,13 @@ def add_taxa(
         concept = vocabulary.add(Concept(term.id, Target.SPECIES, term.name, release, parents))
         is_species = term.kinds[0] in _BELOW_GENUS and " " in term.name
         name_class = NameClass.SPECIES if is_species else NameClass.GENUS
+        concept.weight = is_species + (term.kinds[0] == "species") + 2 * known.get(term.id, 0)
         synonyms = [
             name for name in term.synonyms if not _AUTHORITY.search(name) and not _UNNAMED.search(name)
         ]
-        vocabulary.name([term.name], name_class, concept, Rank.PREFERRED)
+        # The fly Anthrax and the fish Variola are not what abstracts mean by those words.
+        is_homonym = term.id not in known and term.name in headings
+        vocabulary.name([term.name], name_class, None if is_homonym else concept, Rank.PREFERRED)
         vocabulary.name(synonyms, name_class, concept, Rank.SUPPLEMENTARY)
         common = dict.fromkeys(form for name in term.plain_names for form in (name, other_number(name)))
         vocabulary.name(
@@ -145,4 +147,25 @@ def add_genes(vocabulary: Vocabulary, genes: list[tuple[Term, str]], mesh: dict[
             symbol = re.sub("^mirn", "mir", product[1].lower())
             if gene := by_symbol.get((_MESH_ORGANISMS[product[2]], symbol)):
                 gene.xrefs.append(term.id)
+                gene.weight += 0.5
                 vocabulary.name(protein_names(term)[1:], NO_CLASS, gene, Rank.BORROWED)
+
+
+def lend_protein_names(vocabulary: Vocabulary, mesh: dict[str, Term], classes: dict[str, NameClass]) -> None:
+    """A MeSH heading for one human gene's protein, such as Factor V, lends the gene its names."""
+    genes: dict[str, set[str]] = defaultdict(set)
+    for text, owner, rank in zip(vocabulary.texts, vocabulary.owners, vocabulary.ranks, strict=True):
+        if owner and owner.target == Target.HUMAN_GENE and rank <= Rank.SUPPLEMENTARY:
+            genes[squash(text)].add(owner.id)
+    descriptors = [term for term in mesh.values() if term.id.startswith("MESH:D")]
+    families = {parent for term in descriptors for parent in term.parents}
+    for term in descriptors:
+        if classes[term.id] == NameClass.MESH_BIOPOLYMER and term.id not in families:
+            names = [name for name in written_forms(term) if len(name) > 4]
+            keys = {squash(name).removesuffix("protein") for name in names}
+            ids = {id for key in keys if len(key) > 3 for id in genes.get(key, ())}
+            if len(ids) == 1 and not term.name.endswith("s"):
+                gene = vocabulary.concepts[ids.pop()]
+                gene.xrefs.append(term.id)
+                gene.weight += 1
+                vocabulary.name(names, NO_CLASS, gene, Rank.BORROWED)

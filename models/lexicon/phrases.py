@@ -1,7 +1,6 @@
 """Runs of words to be looked up, and the keys that they have when their words are rewritten."""
 
 from collections.abc import Callable
-from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -9,10 +8,7 @@ import pyarrow as pa
 
 from medlode.kernels import Array
 from medlode.models.lexicon.keys import range_keys, word_table
-from medlode.models.lexicon.stems import gene_stem, rough_stem, stem, stem_hash
-
-CACHED_WORDS = 100_000  # for each way of rewriting them
-LONGEST_WORD = 60  # a longer word is neither rewritten nor cached
+from medlode.models.lexicon.layout import SHORTEST_BAG, SMALL
 
 
 class Keys(NamedTuple):
@@ -22,6 +18,19 @@ class Keys(NamedTuple):
 
     def take(self, rows: Array) -> "Keys":
         return Keys(*(column[rows] for column in self))
+
+
+def bag_keys(bags: Array) -> Keys:
+    return Keys(bags, np.full(len(bags), SMALL), np.full(len(bags), SHORTEST_BAG))
+
+
+def first_equal(wanted: Array, offered: Array) -> Array:
+    """For each wanted key, the position of the first equal one in `offered`, or -1."""
+    if not len(offered):
+        return np.full(len(wanted), -1)
+    order = np.argsort(offered, kind="stable")
+    found = order[np.minimum(np.searchsorted(offered[order], wanted), len(order) - 1)]
+    return np.where(offered[found] == wanted, found, -1)
 
 
 def ranges(first: Array, end: Array) -> tuple[Array, Array]:
@@ -63,35 +72,23 @@ class Phrases(NamedTuple):
         spellings = pa.array([rewrite(word) for word in own.spellings.to_pylist()], pa.string())
         return own._replace(spellings=spellings, table=word_table(spellings, characters))
 
-    def stems(self, hash_of: Callable[[str], int]) -> tuple[Array, Array]:
-        """The hashes of the words that count, and each phrase's bounds among them."""
-        own = self.compact()
-        hashes = np.array([hash_of(word) for word in own.spellings.to_pylist()], np.uint64)[own.word]
-        kept = np.flatnonzero(hashes)
-        return hashes[kept], np.searchsorted(kept, np.append(own.first, len(hashes)))
+    def owners(self) -> Array:
+        """The phrase of each word. This and the next two need phrases that lie end to end."""
+        return np.repeat(np.arange(len(self.first)), self.end - self.first)
+
+    def hashes(self, hash_of: Callable[[str], int]) -> Array:
+        return np.array([hash_of(word) for word in self.spellings.to_pylist()], np.uint64)[self.word]
+
+    def without(self, dropped: Array) -> "Phrases":
+        kept = np.flatnonzero(~dropped)
+        first, end = (np.searchsorted(kept, places).astype(np.int32) for places in (self.first, self.end))
+        return self._replace(word=self.word[kept], first=first, end=end)
 
     def bags(self, hash_of: Callable[[str], int]) -> tuple[Array, Array]:
-        """The sum of each phrase's stems, and their number."""
-        hashes, bounds = self.stems(hash_of)
-        sums = np.zeros(len(hashes) + 1, np.uint64)
-        np.cumsum(hashes, out=sums[1:])
-        return np.diff(sums[bounds]), np.diff(bounds)
-
-
-def cached(rewrite: Callable[[str], str]) -> Callable[[str], str]:
-    remembered = lru_cache(CACHED_WORDS)(rewrite)
-    return lambda word: remembered(word) if len(word) <= LONGEST_WORD else word
-
-
-def hashed(stem: Callable[[str], str], salt: str = "") -> Callable[[str], int]:
-    """A cached hash of a word's stem. `salt` keeps one kind of bag apart from another."""
-
-    @lru_cache(CACHED_WORDS)
-    def remembered(word: str) -> int:
-        own = stem(word)
-        return stem_hash(own and salt + own)
-
-    return lambda word: remembered(word[:LONGEST_WORD])
-
-
-STEM, ROUGH_STEM, GENE_STEM = hashed(stem), hashed(rough_stem, "~"), hashed(gene_stem)
+        """The sum of the hashes of each phrase's words, and the number that are not 0."""
+        own = self.compact()
+        hashes = own.hashes(hash_of)
+        sums = np.zeros((2, len(hashes) + 1), np.uint64)
+        np.cumsum([hashes, hashes != 0], axis=1, out=sums[:, 1:])
+        bags, sizes = sums[:, own.end] - sums[:, own.first]
+        return np.ascontiguousarray(bags), sizes

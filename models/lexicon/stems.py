@@ -1,29 +1,45 @@
 """What approximate matching ignores in a word: inflection, British spelling, and the choice among synonyms.
 
-A name's bag is the sum of its stems' hashes, so word order is ignored too. The lexicon stores the bags of
-the names of diseases, genes and locations beside their keys.
+A name's bag is the sum of its stems' hashes, so word order is ignored too. The lexicon stores names' bags
+beside their keys. Each function here returns a word's stems, joined by spaces: none if it does not count.
 """
 
 import re
+from collections.abc import Callable
+from functools import lru_cache
 from hashlib import blake2b
 
-from medlode.models.lexicon.layout import squash
+from medlode.models.lexicon.layout import LONGEST_NAME, squash
 
-ROMAN = {
-    numeral: str(value)
-    for value, numeral in enumerate(("i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix"), 1)
-}
-_IGNORED = frozenset(["of", "the", "in", "to", "s", "type", "an"])
-_SPELLINGS = {"ae": "e", "oe": "e", "our": "or", "ph": "f", "y": "i", "z": "s", "k": "c"}
-_SPELLING = re.compile("|".join(_SPELLINGS))
-_DOUBLED = re.compile(r"([a-z])\1")
+CACHED_WORDS = 50_000  # for each way of rewriting them
+
+
+def word_set(words: str) -> frozenset[str]:
+    return frozenset(words.split())
+
+
+_NUMERALS = ("i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix")
+ROMAN = {numeral: str(value) for value, numeral in enumerate(_NUMERALS, 1)}
+GENE_LETTERS = {"alpha": "a", "beta": "b", "gamma": "g", "delta": "d", "epsilon": "e", "kappa": "k"}
+GENE_FILLERS = word_set(
+    "protein proteins gene genes mrna mrnas cdna transcript transcripts promoter locus oncogene human mouse "
+    "murine yeast recombinant subunit chain isoform member family"
+)
+# What a drug is still the same drug without. Chlorides and sulfates are not here: they make other compounds.
+SALTS = word_set(
+    "hydrochloride dihydrochloride hcl hydrobromide mesylate mesilate maleate besylate tosylate fumarate "
+    "tartrate bitartrate isethionate hydrate monohydrate dihydrate trihydrate anhydrous"
+)
+_IGNORED = word_set("of the in to s type types an")
+_SPELLINGS = {"ae": "e", "oe": "e", "our": "or", "ph": "f", "th": "t", "y": "i", "z": "s", "k": "c"}
+_SPELLING = re.compile("|".join(_SPELLINGS) + r"|([a-z])(?=\1)")
 _ENDING = re.compile(
-    r"(?<=....)(?:ical|ias?|ics?|ies|ial|al|ar|isms?|ions?|ives?|iti|ities|ous|ed|ing|es|is|us|um|ac|[aeis])$"
+    "(?<=....)(?:ical|ias?|ics?|ies|ial|al|ar|isms?|ions?|ives?|iti|ities|ous|ed|ing|ness?|[aeiu]s|um|[aeis])$"
 )
 
-# Each line's words mean the same within a disease's name.
+# The words of each line mean the same within a disease's name.
 _SAME = """
-neoplasm tumor cancer malignancy neoplasia neoplastic cancerous malignancies
+neoplasm tumor cancer malignancy neoplasia neoplastic
 disease disorder illness
 kidney renal
 liver hepatic
@@ -38,9 +54,29 @@ mouth oral
 colon colonic
 bowel intestine intestinal
 breast mammary
+thyroid thyroidal
+pancreas pancreatic
+cervix cervical
+testis testicular testes
+ovary ovarian ovaries
+uterus uterine
+larynx laryngeal
+esophagus esophageal
+retina retinal
+vision visual
+smell olfaction olfactory
+hearing auditory
+valve valvular
+tubule tubular
+ventricle ventricular
+atrium atrial
+vein venous
+artery arterial
+nerve nervous
+virus viral
 hemorrhage bleeding bleed hemorrhagic
 hereditary inherited familial
-injury damage lesion injured
+injury damage lesion injured insult
 deficiency deficient deficit
 abnormality anomaly malformation abnormal
 thrombosis thrombotic
@@ -50,30 +86,48 @@ psychosis psychotic
 stenosis stenotic
 cirrhosis cirrhotic
 sclerosis sclerotic
+acidosis acidotic
 epilepsy epileptic
-diabetes diabetic
-ventricle ventricular
-infarction infarct
-vein venous
-artery arterial
-nerve nervous
-childhood pediatric juvenile
-seizure convulsion convulsive
+dyskinesia dyskinetic dyskinesis
+akinesia akinetic akinesis
+catalepsy cataleptic
+cholestasis cholestatic
+metastasis metastatic
+arrhythmia dysrhythmia
+edema edematous
+pain painful
+inflammation inflammatory
+anxiety anxious
+dilation dilatation dilated
+prolonged prolongation
+childhood pediatric
+seizure convulsion
 """
-# Within each of these lines they are only alike, so they are tried later.
+# These are only alike, so they are tried later.
 _ALIKE = """
-disease dysfunction impairment injury abnormality toxicity toxic disturbance defect deficiency complication problem pathology syndrome impaired
-neoplasm carcinoma carcinogenesis tumorigenesis
+neoplasm carcinoma adenocarcinoma carcinogenesis tumorigenesis
 failure insufficiency
 heart myocardial
+high elevated elevation increased increase rise raised
+low decreased decrease reduced reduction decline fall
 """
+# Words that only say that something is wrong.
+_AILMENTS = """
+disease dysfunction impairment impaired injury abnormality toxicity toxic toxicosis disturbance defect
+complication problem pathology syndrome involvement symptom manifestation episode event attack phenomenon
+condition function
+"""
+_ORGAN = re.compile("(hepat|nefr|cardi|gastr|osteo?|enter|retin|tubul|valvul)o(?=pat|toxic|carcin)")
+_ORGANS = {"hepat": "liver", "nefr": "kidney", "cardi": "heart", "gastr": "stomach", "oste": "bone"}
+
+
+def respelled(word: str) -> str:
+    """One spelling for the British, the American and the commonest slips: a doubled letter, `y` for `i`."""
+    return _SPELLING.sub(lambda found: _SPELLINGS.get(found[0], ""), word) if len(word) > 4 else word
 
 
 def _plain_stem(word: str) -> str:
-    if word.isdigit():
-        return word
-    word = _SPELLING.sub(lambda found: _SPELLINGS[found[0]], word) if len(word) > 4 else word
-    return _ENDING.sub("", _DOUBLED.sub(r"\1", word)) if len(word) > 4 else word
+    return _ENDING.sub("", respelled(word)) if len(word) > 4 else word
 
 
 def _classes(lines: str) -> dict[str, str]:
@@ -81,11 +135,10 @@ def _classes(lines: str) -> dict[str, str]:
     return {word: group[0] for group in groups for word in group}
 
 
-_SAME_STEM, _ALIKE_STEM = _classes(_SAME), _classes(_ALIKE)
+_SAME_STEM = _classes(_SAME)
 
 
 def stem(word: str) -> str:
-    """Empty for a word that does not count."""
     word = squash(word)
     if word in _IGNORED:
         return ""
@@ -93,15 +146,17 @@ def stem(word: str) -> str:
     return _SAME_STEM.get(word, word)
 
 
+_ALIKE_STEM = _classes(_ALIKE) | dict.fromkeys(map(stem, [*_AILMENTS.split(), "pathy"]), "")
+
+
 def rough_stem(word: str) -> str:
+    """`hepatotoxicity`, `liver damage` and `hepatic disorder` are all `liver`."""
     own = stem(word)
-    return _ALIKE_STEM.get(own, own)
-
-
-GENE_FILLERS = frozenset(
-    "protein proteins gene genes mrna mrnas cdna human mouse murine subunit chain isoform member family".split()
-)
-GENE_LETTERS = {"alpha": "a", "beta": "b", "gamma": "g", "delta": "d", "epsilon": "e", "kappa": "k"}
+    parts = [own]
+    if organ := _ORGAN.match(own):
+        rest = own[organ.end() :]
+        parts = [stem(_ORGANS.get(organ[1], organ[1])), "" if rest.startswith("pat") else rest]
+    return " ".join(_ALIKE_STEM.get(part, part) for part in parts).strip()
 
 
 def gene_stem(word: str) -> str:
@@ -111,5 +166,26 @@ def gene_stem(word: str) -> str:
     return GENE_LETTERS.get(word) or _plain_stem(ROMAN.get(word, word))
 
 
-def stem_hash(stem: str) -> int:
-    return int.from_bytes(blake2b(stem.encode(), digest_size=8).digest()) if stem else 0
+def chemical_stem(word: str) -> str:
+    """Endings tell compounds apart (`ethane`, `ethanal`), so only a plural and a final `e` go."""
+    word = squash(word)
+    if word in ("of", "the"):
+        return ""
+    if len(word) > 4:
+        word = respelled(word.removesuffix("s")).removesuffix("e")
+    return "agent" if word == "drug" else word
+
+
+def hashed(stems_of: Callable[[str], str], salt: str = "") -> Callable[[str], int]:
+    """The cached sum of the hashes of a word's stems. `salt` keeps one kind of bag apart from another."""
+
+    @lru_cache(CACHED_WORDS)
+    def remembered(word: str) -> int:
+        digests = (blake2b((salt + own).encode(), digest_size=8).digest() for own in stems_of(word).split())
+        return sum(map(int.from_bytes, digests)) % (1 << 64)
+
+    return lambda word: remembered(word[:LONGEST_NAME])
+
+
+STEM, ROUGH_STEM = hashed(stem), hashed(rough_stem, "~")
+GENE_STEM, CHEMICAL_STEM = hashed(gene_stem), hashed(chemical_stem)

@@ -16,6 +16,7 @@ class Concept:
     parents: list[str] = field(default_factory=list)
     xrefs: list[str] = field(default_factory=list)
     taxon: str | None = None
+    weight: float = 0  # how well known it is; this settles a name that several concepts share
 
 
 class Vocabulary:

@@ -28,7 +28,7 @@ def readings(phrases: Phrases, needs_word: bool) -> Readings:
     """With `needs_word`, only `and` and `or` make a coordination, since commas and slashes fill formulas."""
     own = phrases.compact()
     kind = pc.index_in(own.spellings, pa.array(_CONJUNCTIONS)).fill_null(-1).to_numpy()[own.word]
-    owner = np.repeat(np.arange(len(own.first)), own.end - own.first)
+    owner = own.owners()
     if needs_word:
         is_number = np.append(own.table[own.word, FLAGS] & np.uint64(NUMBER) != 0, False)
         kind[(kind == _CONJUNCTIONS.index(",")) & is_number[1:] & np.roll(is_number, 1)[:-1]] = -1

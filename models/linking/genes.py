@@ -10,47 +10,43 @@ from medlode.kernels import Array
 from medlode.models.lexicon.keys import NUMBER
 from medlode.models.lexicon.layout import ACRONYM, CAPITAL, Organism, Rank
 from medlode.models.lexicon.matching import NameTable
-from medlode.models.lexicon.phrases import Keys
+from medlode.models.lexicon.phrases import first_equal
+from medlode.models.lexicon.stems import word_set
 from medlode.models.linking.lookup import UNKNOWN, Hits
-from medlode.models.linking.sharing import first_equal, in_document
+from medlode.models.linking.sharing import Mentions, in_document
 from medlode.models.tokens import Tokens
 
 HUMAN, MOUSE, YEAST = Organism.HUMAN, Organism.MOUSE, Organism.YEAST
-_METHOD_WORDS = [
-    "two",
-    "one",
-    "three",
-    "Two",
-    "2",
-    "extract",
-    "artificial",
-    "serum",
-    "monoclonal",
-    "polyclonal",
-    "anti",
-]
+# A `yeast two-hybrid` screen or a `rabbit antibody` says nothing about whose genes are studied.
+_METHOD_WORDS = sorted(
+    word_set(
+        "two one three Two 2 extract artificial serum monoclonal polyclonal anti antibody antibodies mAb"
+    )
+)
 _TITLE_WEIGHT = 2
-_NEAR = 1  # tokens between `murine` and the gene that it describes
 
 
 class Setting(NamedTuple):
     """What the documents say about species."""
 
     votes: Array  # a row per document, a column per `Organism`
-    ends: Array  # per species mention, in order: the token after it
+    describes: Array  # the token that each species mention stands before or starts, in order
     organisms: Array
 
 
 def read_setting(table: NameTable, tokens: Tokens, first: Array, end: Array, concept: Array) -> Setting:
     """From the species mentions. One that has no concept counts as a microbe, as most do."""
-    organisms = np.where(concept >= 0, table.arrays["organisms"][np.maximum(concept, 0)], Organism.MICROBE)
-    following = tokens.words.take(tokens.word[np.minimum(end, len(tokens.word) - 1)])
-    # A `yeast two-hybrid` screen says nothing about whose genes are screened.
-    counts = ~np.array(pc.is_in(following, pa.array(_METHOD_WORDS)), bool)
-    weights = counts * np.where(tokens.passage[tokens.sentence_of(first)] == 0, _TITLE_WEIGHT, 1)
+    organisms = np.full(len(concept), Organism.MICROBE)
+    organisms[concept >= 0] = table.arrays["organisms"][concept[concept >= 0]]
+    sentence = tokens.sentence_of(first)
+    following = np.minimum(end, tokens.sentences[sentence + 1] - 1)
+    counts = ~np.array(pc.is_in(tokens.words.take(tokens.word[following]), pa.array(_METHOD_WORDS)), bool)
+    weights = counts * np.where(tokens.passage[sentence] == 0, _TITLE_WEIGHT, 1)
     cells = tokens.document_of(first) * len(Organism) + organisms
     votes = np.bincount(cells, weights, (len(tokens.documents) - 1) * len(Organism))
-    return Setting(votes.reshape(-1, len(Organism)), end[counts], organisms[counts])
+    is_host = counts & (organisms != Organism.MICROBE)
+    describes = np.stack([first[is_host], following[is_host]], axis=1).ravel()
+    return Setting(votes.reshape(-1, len(Organism)), describes, np.repeat(organisms[is_host], 2))
 
 
 def _with_orthologs(table: NameTable, hits: Hits) -> tuple[Array, Array]:
@@ -66,10 +62,9 @@ def _with_orthologs(table: NameTable, hits: Hits) -> tuple[Array, Array]:
     return concept, cost
 
 
-def choose_genes(
-    table: NameTable, hits: Hits, keys: Keys, document: Array, first: Array, setting: Setting
-) -> Array:
-    """A concept for each row of `hits`, or a negative number. `first` is the mention's first token."""
+def choose_genes(table: NameTable, hits: Hits, mentions: Mentions, setting: Setting) -> Array:
+    """A concept for each row of `hits`, or a negative number."""
+    keys, document, first = mentions.meaning.keys(), mentions.document, mentions.own.first
     concept, cost = _with_orthologs(table, hits)
     votes = setting.votes[document]
     names_none = ~votes[:, : Organism.MICROBE].any(axis=1)
@@ -89,11 +84,8 @@ def choose_genes(
     )
     score[names_none & is_yeast_only & (votes[:, Organism.MICROBE] == 0), YEAST] = 1
 
-    if len(setting.ends):
-        nearest = np.searchsorted(setting.ends, first + 1, "right") - 1
-        is_described = (nearest >= 0) & (np.abs(first - setting.ends[nearest]) <= _NEAR)
-        is_described &= setting.organisms[nearest] != Organism.MICROBE
-        score[is_described] = np.arange(concept.shape[1]) == setting.organisms[nearest[is_described], None]
+    species = first_equal(first, setting.describes)  # `murine IL-2`
+    score[species >= 0] = np.arange(concept.shape[1]) == setting.organisms[species[species >= 0], None]
     score[concept == UNKNOWN] = 0
     column = score.argmax(axis=1)
     rows = np.arange(len(column))

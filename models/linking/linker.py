@@ -7,26 +7,25 @@ import numpy as np
 import pyarrow as pa
 
 from medlode.kernels import Array
-from medlode.models.lexicon.keys import NUMBER
 from medlode.models.lexicon.layout import Target
 from medlode.models.lexicon.matching import Lexicon
 from medlode.models.lexicon.phrases import Phrases
 from medlode.models.lexicon.rows import ConceptRows, normalise_all
 from medlode.models.lexicon.user_names import read_user_names
 from medlode.models.linking.coordination import first_known, readings
-from medlode.models.linking.genes import Setting, choose_genes, read_setting
-from medlode.models.linking.lookup import UNKNOWN, Hits, look_up
+from medlode.models.linking.diseases import broader_disease
+from medlode.models.linking.genes import choose_genes, read_setting
+from medlode.models.linking.lookup import UNKNOWN, Hits
 from medlode.models.linking.overrides import Overrides
-from medlode.models.linking.resolver import broader_disease, resolve
-from medlode.models.linking.sharing import first_equal, in_document
-from medlode.models.linking.species import spell_out_genera
+from medlode.models.linking.resolver import resolve
+from medlode.models.linking.sharing import Mentions, lend_short_forms, spell_out
+from medlode.models.linking.species import borrow_genera, spell_out_genera
 from medlode.models.spans import Spans
 from medlode.models.tokens import Tokens
 from medlode.schemas import PASSAGES
 
 # Species come first, because they decide whose genes are meant.
 _TARGETS = (Target.SPECIES, Target.CHEMICAL, Target.DISEASE, Target.LOCATION, Target.HUMAN_GENE)
-_TELLING_LENGTH = {Target.HUMAN_GENE: 4}  # of an abbreviation that is rarely used for two things; else 5
 
 
 class Links(NamedTuple):
@@ -36,21 +35,49 @@ class Links(NamedTuple):
     concept: Array  # a row of the concepts table; negative for none
 
 
-def _lend_short_forms(
-    table: Lexicon, hits: Hits, own: Phrases, meanings: Phrases, document: Array, target: Target
-) -> None:
-    """A long form that the lexicon lacks takes the concept of a distinctive abbreviation of it."""
-    missed = np.flatnonzero(~hits.is_known)
-    short = missed[own.first[missed] != meanings.first[missed]]
-    keys = own.take(short).keys()
-    found = look_up(table, keys, target)
-    is_telling = (keys.length >= _TELLING_LENGTH.get(target, 5)) | (
-        (keys.flags & NUMBER != 0) & (keys.length > 2)
-    )
-    lenders = np.flatnonzero(found.is_known & is_telling)
-    names = in_document(document[missed], meanings.take(missed).keys().key)
-    lender = first_equal(names, names[np.searchsorted(missed, short[lenders])])
-    hits.put(missed[lender >= 0], found, lenders[lender[lender >= 0]])
+def _resolve_type(
+    table: Lexicon, tokens: Tokens, mentions: Mentions, defined: Mentions, target: Target
+) -> tuple[Array, Hits]:
+    """Hits for each mention, then for each part of those that name several things, and the mention of each."""
+    hits = resolve(table, mentions.meaning, target)
+    if target == Target.SPECIES:
+        borrow_genera(table, tokens, hits, mentions)
+    lend_short_forms(table, hits, mentions, target)
+    phrases = spell_out(table, hits, mentions, defined, target)
+    missed = hits.missed()
+
+    ways = readings(phrases, needs_word=target == Target.CHEMICAL)
+    found = resolve(table, ways.phrases, target)
+    parts = first_known(ways, found.is_known, needs_all=target != Target.DISEASE)
+    whole = ways.owner[ways.part[parts]]
+    if target == Target.DISEASE:
+        single = np.setdiff1d(np.arange(len(missed)), whole)
+        hits.concept[missed[single], 0] = broader_disease(table, phrases.take(single))
+    rows = np.concatenate([np.arange(len(mentions.document)), missed[whole]])
+    return rows, Hits(*map(np.concatenate, zip(hits, found.take(parts), strict=True)))
+
+
+def _find_links(table: Lexicon, tokens: Tokens, spans: Spans, mentions: Mentions) -> Links:
+    """Changes the mentions' meanings where a document spells out a genus."""
+    count = len(spans.first)
+    parts = [Links(np.arange(count), np.full(count, UNKNOWN, np.int32))]
+    defined = mentions.take(np.flatnonzero(mentions.is_abbreviation & (spans.end - spans.first == 1)))
+    for target in _TARGETS:
+        code = spans.type_names.index(target.type) if target.type in spans.type_names else -1
+        rows = np.flatnonzero(spans.type == code)
+        if target == Target.SPECIES:
+            full = spell_out_genera(tokens, mentions.take(rows))
+            mentions.meaning.first[rows], mentions.meaning.end[rows] = full.first, full.end
+        elif not len(rows):
+            continue
+        which, hits = _resolve_type(table, tokens, mentions.take(rows), defined, target)
+        rows, concept = rows[which], hits.concept[:, 0]
+        if target == Target.SPECIES:
+            setting = read_setting(table, tokens, spans.first[rows], spans.end[rows], concept)
+        elif target == Target.HUMAN_GENE:
+            concept = choose_genes(table, hits, mentions.take(rows), setting)
+        parts.append(Links(rows, concept))
+    return Links(*map(np.concatenate, zip(*parts, strict=True)))
 
 
 class Linker:
@@ -62,52 +89,6 @@ class Linker:
         listed = read_user_names(names, lexicon.folder, own_types) if names else []
         self.overrides = Overrides(listed, lexicon) if listed else None
 
-    def _link_type(
-        self, target: Target, own: Phrases, meanings: Phrases, document: Array, setting: Setting | None
-    ) -> Links:
-        hits = resolve(self.lexicon, meanings, target)
-        _lend_short_forms(self.lexicon, hits, own, meanings, document, target)
-        missed = np.flatnonzero(~hits.is_known)
-
-        ways = readings(meanings.take(missed), needs_word=target == Target.CHEMICAL)
-        found = resolve(self.lexicon, ways.phrases, target)
-        parts = first_known(ways, found.is_known, needs_all=target != Target.DISEASE)
-        whole = missed[ways.owner[ways.part[parts]]]
-        span = np.concatenate([np.arange(len(document)), whole])
-        hits = Hits(*(np.concatenate([old, new[parts]]) for old, new in zip(hits, found, strict=True)))
-
-        if setting and target == Target.HUMAN_GENE:
-            keys = meanings.keys().take(span)
-            return Links(
-                span, choose_genes(self.lexicon, hits, keys, document[span], own.first[span], setting)
-            )
-        concept = hits.concept[:, 0]
-        if target == Target.DISEASE:
-            missed = np.setdiff1d(missed, whole)
-            concept[missed] = broader_disease(self.lexicon, meanings.take(missed))
-        return Links(span, concept)
-
-    def _links(self, tokens: Tokens, spans: Spans, own: Phrases, meanings: Phrases) -> Links:
-        """Changes `meanings` where a document spells out a genus."""
-        document = tokens.document_of(spans.first)
-        parts = [Links(np.arange(len(document)), np.full(len(document), UNKNOWN, np.int32))]
-        setting = None
-        for target in _TARGETS:
-            code = spans.type_names.index(target.type) if target.type in spans.type_names else -1
-            rows = np.flatnonzero(spans.type == code)
-            if target == Target.SPECIES:
-                full = spell_out_genera(tokens, meanings.take(rows), document[rows])
-                meanings.first[rows], meanings.end[rows] = full.first, full.end
-            elif not len(rows):
-                continue
-            links = self._link_type(target, own.take(rows), meanings.take(rows), document[rows], setting)
-            parts.append(Links(rows[links.span], links.concept))
-            if target == Target.SPECIES:
-                setting = read_setting(
-                    self.lexicon, tokens, own.first[rows], own.end[rows], links.concept[: len(rows)]
-                )
-        return Links(*map(np.concatenate, zip(*parts, strict=True)))
-
     def link(self, documents: pa.Table, tokens: Tokens, spans: Spans) -> pa.Table:
         """The columns of `schemas.MENTIONS`, and `name`, `document` (a row), `first` and `end` (tokens).
 
@@ -115,7 +96,8 @@ class Linker:
         """
         words = Phrases(tokens.words, self.lexicon.describe(tokens), tokens.word, spans.first, spans.end)
         meanings = words._replace(first=spans.meaning_first.copy(), end=spans.meaning_end.copy())
-        links = _distinct(self._links(tokens, spans, words, meanings))
+        document = tokens.document_of(spans.first)
+        links = _distinct(_find_links(self.lexicon, tokens, spans, Mentions(words, meanings, document)))
         is_linked = links.concept >= 0
         unlinked = links.span[~is_linked]
         ids, names = self.concepts.take(links.concept[is_linked])

@@ -31,9 +31,15 @@ class Hits(NamedTuple):
     def is_known(self) -> Array:
         return (self.concept != UNKNOWN).any(axis=1)
 
-    def put(self, rows: Array, other: "Hits", chosen: Array) -> None:
-        for own, new in zip(self, other, strict=True):
-            own[rows] = new[chosen]
+    def missed(self) -> Array:
+        return np.flatnonzero(~self.is_known)
+
+    def take(self, rows: Array) -> "Hits":
+        return Hits(*(column[rows] for column in self))
+
+    def fill(self, rows: Array, found: "Hits") -> None:
+        for own, new in zip(self, found, strict=True):
+            own[rows] = new
 
 
 @kernel
@@ -58,7 +64,9 @@ def _look_up(
                 continue
             agrees = same_case(shape, flags[row], target >= _GENES)
             if target < _GENES and lengths[row] <= _SHORT:
-                agrees = (shape ^ flags[row]) & (CASE if lengths[row] <= 2 else ACRONYM) == 0
+                agrees = (shape ^ flags[row]) & (
+                    CASE if lengths[row] <= 2 or shape & ACRONYM else ACRONYM
+                ) == 0
                 is_word_in_capitals = lengths[row] == _SHORT and flags[row] & ACRONYM
                 if not agrees and not is_word_in_capitals and not (flags[row] & NUMBER and lengths[row] > 3):
                     continue
