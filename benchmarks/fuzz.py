@@ -49,18 +49,18 @@ FRAGMENTS = [
 
 
 ORIGINALS = [
-    '<?xml version="1.0" encoding="utf-8"?><!DOCTYPE a SYSTEM "a"><PubmedArticleSet><PubmedArticle>'
-    '<MedlineCitation><PMID Version="1">1</PMID><Article><ArticleTitle>β &amp; 10<sup>5</sup></ArticleTitle>'
-    "<Abstract><AbstractText Label='A'><![CDATA[<]]><m:msup><m:mn>2</m:mn><m:mn>3</m:mn></m:msup>&#946;<!--c-->"
-    "</AbstractText></Abstract></Article><OtherAbstract><AbstractText>O</AbstractText></OtherAbstract>"
-    '</MedlineCitation><PubmedData><History><PubMedPubDate PubStatus="entrez"><Year>2020</Year><Month>1</Month>'
-    "<Day>2</Day></PubMedPubDate></History></PubmedData></PubmedArticle>"
-    "<DeleteCitation><PMID>2</PMID></DeleteCitation></PubmedArticleSet>",
-    '<article><front><article-meta><article-id pub-id-type="pmc">1</article-id><abstract><sec><title>A</title>'
-    "<p>B</p></sec></abstract></article-meta></front></article>",
+    """<?xml version="1.0" encoding="utf-8"?><!DOCTYPE a SYSTEM "a"><PubmedArticleSet><PubmedArticle>
+    <MedlineCitation><PMID Version="1">1</PMID><Article><ArticleTitle>β &amp; 10<sup>5</sup></ArticleTitle>
+    <Abstract><AbstractText Label='A'><![CDATA[<]]><m:msup><m:mn>2</m:mn><m:mn>3</m:mn></m:msup>&#946;<!--c-->
+    </AbstractText></Abstract></Article><OtherAbstract><AbstractText>O</AbstractText></OtherAbstract>
+    </MedlineCitation><PubmedData><History><PubMedPubDate PubStatus="entrez"><Year>2020</Year><Month>1</Month>
+    <Day>2</Day></PubMedPubDate></History></PubmedData></PubmedArticle>
+    <DeleteCitation><PMID>2</PMID></DeleteCitation></PubmedArticleSet>""",
+    """<article><front><article-meta><article-id pub-id-type="pmc">1</article-id>
+    <abstract><sec><title>A</title><p>B</p></sec></abstract></article-meta></front></article>""",
     'PMID,Title,Abstract,Year,Create Date,Version\n1,"A, ""b""",C,2020,2020/01/02,1\n2,D,E,,1/30/2020,\n',
     'id\ttext\na\t"B" c\nb\td\n',
-    "PMID- 1\nDP  - 2020 Jan\nTI  - A\nAB  - AIM: B.\n      RESULTS: C.\nMH  - D/*e\nCRDT- 2020/01/02 06:00\n",
+    "PMID- 1\nDP  - 2020\nTI  - A\nAB  - AIM: B.\n      RESULTS: C.\nMH  - D/*e\nCRDT- 2020/01/02 06:00\n",
 ]
 
 

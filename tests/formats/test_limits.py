@@ -64,6 +64,12 @@ def test_a_compression_bomb_is_refused_long_before_its_end():
     assert bomb.tell() < len(bomb.getvalue()) / 10
 
 
+def test_a_bomb_is_refused_before_its_records_are_parsed():
+    bomb = gzip.compress(b"id,text\n") + gzip.compress(b"1,a\n" * (4 << 20)) * 100
+    with pytest.raises(InputError, match="expands past the limit"):
+        next(read_records(io.BytesIO(bomb), "input"))
+
+
 def test_a_parquet_dictionary_cannot_expand_without_bound(monkeypatch):
     monkeypatch.setattr(limits, "GROWTH_ALLOWANCE", 1 << 20)
     text = pa.DictionaryArray.from_arrays([0] * 1000, ["a" * 10_000])

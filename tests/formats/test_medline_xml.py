@@ -91,7 +91,8 @@ def test_year(published, year):
 
 @pytest.mark.parametrize(("day", "expected"), [(29, date(2020, 2, 29)), (30, None), (0, None), ("x", None)])
 def test_entrez_date(day, expected):
-    entry = f'<PubMedPubDate PubStatus="entrez"><Year>2020</Year><Month>02</Month><Day>{day}</Day></PubMedPubDate>'
+    entry = f'<PubMedPubDate PubStatus="entrez"><Year>2020</Year><Month>02</Month><Day>{day}</Day>'
+    entry += "</PubMedPubDate>"
     assert one(data=f"<History>{entry}</History>")["entrez_date"] == expected
 
 
@@ -238,10 +239,10 @@ def random_document(rng):
     return article_set(*records, "<DeleteCitation><PMID>1</PMID><PMID>2</PMID></DeleteCitation>").encode()
 
 
-def assert_agrees(open_stream):
-    batches = read_records(open_stream(), "input")
-    rows = (row for batch in batches for row in batch.to_pylist())
-    for row, expected in zip(rows, reference.records(open_stream()), strict=True):
+def assert_agrees(content):
+    rows = (row for batch in read_records(io.BytesIO(content), "input") for row in batch.to_pylist())
+    plain = gzip.GzipFile(fileobj=io.BytesIO(content)) if content[0] == 0x1F else io.BytesIO(content)
+    for row, expected in zip(rows, reference.records(plain), strict=True):
         assert {name: row[name] for name in expected} == expected
         assert row["reason"] is None
 
@@ -251,7 +252,7 @@ def test_agrees_with_lxml_on_random_documents_wherever_slices_end(seed, monkeypa
     rng = random.Random(seed)
     content = random_document(rng)
     monkeypatch.setattr(document, "SLICE_BYTES", rng.choice([29, 331, 1 << 20]) if seed else 1)
-    assert_agrees(lambda: io.BytesIO(content))
+    assert_agrees(content)
 
 
 def test_accepts_damaged_documents_only_where_lxml_does():
@@ -274,14 +275,14 @@ def test_accepts_damaged_documents_only_where_lxml_does():
 
 def test_agrees_with_lxml_on_the_complete_files(nlm_files):
     for path in nlm_files:
-        assert_agrees(lambda path=path: gzip.open(path))
+        assert_agrees(path.read_bytes())
 
 
 def test_agrees_with_lxml_on_nlms_samples(data):
     paths = [path for path in data.glob("medline/*/*") if path.suffix != ".md5"]
     assert paths
     for path in paths:
-        assert_agrees(lambda path=path: gzip.open(path) if path.suffix == ".gz" else path.open("rb"))
+        assert_agrees(path.read_bytes())
 
 
 def test_batches_are_bounded_and_numbered():

@@ -10,9 +10,12 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 from Bio import Medline
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from medlode.errors import InputError
 from medlode.formats import read_records
+from medlode.formats.readers.fields import HEADINGS
 from tests.formats.reading import read, texts
 
 TITLE, ABSTRACT = "β-Lactams, tested.", 'They "work" at 10^5 units.'
@@ -136,6 +139,21 @@ def test_wrong_names_are_one_message_and_not_a_reject_each(content):
         read(content)
 
 
+KEYS = [*HEADINGS, "label", "name", "start_char", "end_char", "passages", "infons", "sentences", "type"]
+JSON_VALUES = st.recursive(
+    st.none() | st.booleans() | st.integers() | st.floats() | st.text("0129-/.٣²a \ud800", max_size=10),
+    lambda inner: st.lists(inner, max_size=2) | st.dictionaries(st.sampled_from(KEYS), inner, max_size=3),
+    max_leaves=5,
+)
+
+
+@settings(max_examples=20)
+@given(st.lists(JSON_VALUES, min_size=5, max_size=5))
+def test_a_value_of_any_type_in_any_field_gives_a_row(values):
+    rows = [ROW, *(base | {key: value} for base in (ROW, BIOC) for key in KEYS for value in values)]
+    assert len(read("".join(json.dumps(row) + "\n" for row in rows))) == len(rows)
+
+
 def test_a_table_without_abstracts_says_so():
     content = b"PMID,Title,Journal/Book,Publication Year,Create Date,PMCID\n1,T,J,2020,2019/03/04,PMC5\n"
     messages = []
@@ -230,9 +248,12 @@ def test_jats():
     first, second = read(
         "<pmc-articleset>"
         + jats(
-            '<article-id pub-id-type="pmc">5</article-id><abstract abstract-type="teaser"><p>No.</p></abstract>'
-            "<abstract><title>Abstract</title><sec><title>Aim:</title><p>A<list><list-item><p>b</p></list-item></list>"
-            r"</p></sec><p><tex-math>\documentclass{minimal}\begin{document}$x$\end{document}</tex-math></p></abstract>"
+            '<article-id pub-id-type="pmc">5</article-id>'
+            '<abstract abstract-type="teaser"><p>No.</p></abstract>'
+            "<abstract><title>Abstract</title><sec><title>Aim:</title>"
+            "<p>A<list><list-item><p>b</p></list-item></list>"
+            r"</p></sec><p><tex-math>\documentclass{minimal}\begin{document}$x$\end{document}</tex-math>"
+            "</p></abstract>"
         )
         + jats("")
         + "</pmc-articleset>"

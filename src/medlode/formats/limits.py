@@ -4,7 +4,7 @@ from medlode.errors import InputError
 
 MEGABYTE = 1 << 20
 
-RECORD_BYTES = 64 * MEGABYTE  # one record or line, with its markup
+RECORD_BYTES = 32 * MEGABYTE  # one record or line, with its markup
 TEXT_BYTES = 4 * MEGABYTE  # one record's title and abstract
 ID_CHARACTERS = 512
 DEPTH = 1000  # of XML elements or JSON values

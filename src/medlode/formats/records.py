@@ -63,7 +63,7 @@ def as_batches(parts: Iterable[Columns], source: str) -> Iterator[pa.Table]:
         columns["position"] = pa.array(np.arange(position, position + rows))
         columns["retracted"] = _retracted(columns)
         position += rows
-        sizes = sum(pc.binary_length(columns[name]).to_numpy() for name in ("title", "abstract"))
+        sizes = pc.add(pc.binary_length(columns["title"]), pc.binary_length(columns["abstract"])).to_numpy()
         _reject(columns, sizes > limits.TEXT_BYTES, _TOO_LONG)
         yield from _cut(pa.table(columns, schema=RECORDS), sizes)
 

@@ -1,6 +1,7 @@
 """From a file's raw bytes to UTF-8 bytes or lines, in one pass and in bounded memory."""
 
 import codecs
+import gzip
 import io
 import json
 import lzma
@@ -89,17 +90,23 @@ def joined(chunks: Iterable[bytes]) -> io.BufferedReader:
 
 
 def _decompressed(stream: BinaryIO, open_compressed: Any) -> Iterator[bytes]:
-    metered = _Metered(stream)
+    """Data that expands suspiciously is held back, so that a bomb is refused before anyone parses it."""
+    metered, held = _Metered(stream), []
     try:
         with open_compressed(metered) as plain:
             for chunk in chunks_of(plain):
+                held.append(chunk)
                 metered.credit -= len(chunk)
                 if metered.credit < 0:
                     raise limits.grows_too_much()
-                yield chunk
+                is_ordinary = limits.GROWTH_ALLOWANCE - metered.credit < limits.MEGABYTE
+                if is_ordinary or len(held) * _CHUNK_BYTES > 2 * limits.GROWTH_ALLOWANCE:
+                    yield from held
+                    held.clear()
+        yield from held
     except EOFError:
         raise truncated("its compressed data") from None
-    except (igzip.BadGzipFile, isal_zlib.error, lzma.LZMAError):
+    except (gzip.BadGzipFile, isal_zlib.error, lzma.LZMAError):
         raise InputError("its compressed data is corrupt; fetch the file again.") from None
 
 

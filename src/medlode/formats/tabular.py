@@ -125,11 +125,10 @@ def _split(lines: Iterator[str], layout: Layout) -> Iterator[tuple[int, list[str
     csv.field_size_limit(limits.RECORD_BYTES)
     returned: deque[str] = deque()
     taken: list[str] = []
-    ran_out = False
+    ran_out, size = False, 0
 
     def take() -> Iterator[str]:
-        nonlocal ran_out
-        size = 0
+        nonlocal ran_out, size
         while line := returned.popleft() if returned else next(lines, ""):
             taken.append(line)
             if (size := size + len(line)) > limits.RECORD_BYTES:
@@ -137,13 +136,15 @@ def _split(lines: Iterator[str], layout: Layout) -> Iterator[tuple[int, list[str
             yield line
         ran_out = True
 
-    number, read_again = layout.first_line + 1, 0
+    def start() -> Iterator[list[str]]:
+        return csv.reader(take(), delimiter=layout.separator, skipinitialspace=layout.padded, strict=True)
+
+    reader, number, read_again = start(), layout.first_line + 1, 0
     while True:
         taken.clear()
-        problem, ran_out = None, False
-        reader = csv.reader(take(), delimiter=layout.separator, skipinitialspace=layout.padded, strict=True)
+        problem, size = None, 0
         try:
-            cells = next(reader) or [""]
+            cells = next(reader)
         except StopIteration:
             return
         except csv.Error:
@@ -155,8 +156,10 @@ def _split(lines: Iterator[str], layout: Layout) -> Iterator[tuple[int, list[str
                 ) from None
             returned.extendleft(reversed(taken[1:]))
             del taken[1:]
+            reader, ran_out = start(), False
             cells = taken[0].rstrip("\r\n").split(layout.separator)
             if layout.separator != "\t":
                 problem = "its quotation marks do not pair up; double those inside quoted text"
-        yield number, cells, problem, taken[-1].endswith(("\n", "\r"))
+        if cells:
+            yield number, cells, problem, taken[-1].endswith(("\n", "\r"))
         number += len(taken)

@@ -10,7 +10,7 @@ from medlode.formats.records import BATCH_ROWS
 
 
 class Batch:
-    """Tables by name. All but `documents` have a column `document`, a row of `documents`, and are in its order."""
+    """Tables by name. The others are sorted by their column `document`, a row of `documents`."""
 
     def __init__(self, tables: Mapping[str, pa.Table]) -> None:
         self.tables = {name: _contiguous(table) for name, table in tables.items()}

@@ -1,7 +1,7 @@
 """Builds text a column at a time: templates, escaping, and JSON."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -9,8 +9,9 @@ import pyarrow.compute as pc
 _BREAKS = (
     r"[\t-\r\x1c-\x1e\x85\x{2028}\x{2029}]"  # tabs, and all that some reader takes for the end of a line
 )
-_NOT_XML = r"[\x00-\x08\x0b\x0c\x0e-\x1f\x{fffe}\x{ffff}]"
+_NOT_XML = r"\x00-\x08\x0b\x0c\x0e-\x1f\x{fffe}\x{ffff}"
 _XML_ESCAPES = {"&": "&amp;", "<": "&lt;", ">": "&gt;", "\r": "&#13;"}
+_JSON_SPECIALS = r'["\\\x00-\x1f\x85\x{2028}\x{2029}]'
 
 
 def concatenated(*parts: str | pa.Array) -> pa.Array:
@@ -39,12 +40,21 @@ def one_line(strings: pa.Array) -> pa.Array:
     return pc.replace_substring_regex(strings, _BREAKS, " ")
 
 
-def xml_text(strings: pa.Array) -> pa.Array:
+def _escaped(strings: pa.Array, specials: str, escape: Callable[[pa.Array], pa.Array]) -> pa.Array:
+    """Few strings hold a special character, so only those go through `escape`."""
+    mask = pc.match_substring_regex(strings, specials).fill_null(False)
+    return pc.replace_with_mask(strings, mask, escape(strings.filter(mask))) if mask.true_count else strings
+
+
+def xml_text(values: pa.Array) -> pa.Array:
     """Escaped, with a space for each character that XML cannot hold, which keeps offsets."""
-    strings = pc.replace_substring_regex(strings.cast(pa.string()), _NOT_XML, " ")
-    for character, escape in _XML_ESCAPES.items():
-        strings = pc.replace_substring(strings, character, escape)
-    return strings
+
+    def escape(strings: pa.Array) -> pa.Array:
+        for character, reference in _XML_ESCAPES.items():
+            strings = pc.replace_substring(strings, character, reference)
+        return pc.replace_substring_regex(strings, f"[{_NOT_XML}]", " ")
+
+    return _escaped(values, f"[{_NOT_XML}&<>\r]", escape) if pa.types.is_string(values.type) else values
 
 
 def json_values(values: pa.Array) -> pa.Array:
@@ -55,7 +65,7 @@ def json_values(values: pa.Array) -> pa.Array:
         offsets = pc.subtract(values.offsets, values.offsets[0])
         text = json_arrays(pa.ListArray.from_arrays(offsets, json_values(values.flatten())))
     elif pa.types.is_string(values.type) or pa.types.is_date(values.type):
-        text = _json_strings(values.cast(pa.string()))
+        text = concatenated('"', _escaped(values.cast(pa.string()), _JSON_SPECIALS, _json_escape), '"')
     else:
         text = values.cast(pa.string())
     return pc.if_else(values.is_valid(), text, "null") if values.null_count else text
@@ -76,10 +86,5 @@ def json_arrays(items: pa.ListArray) -> pa.Array:
     return concatenated("[", pc.binary_join(items, ","), "]")
 
 
-def _json_strings(strings: pa.Array) -> pa.Array:
-    quoted = concatenated('"', strings, '"')
-    special = pc.match_substring_regex(strings, r'["\\\x00-\x1f\x85\x{2028}\x{2029}]').fill_null(False)
-    if not special.true_count:
-        return quoted
-    escaped = [json.dumps(text) for text in strings.filter(special).to_pylist()]
-    return pc.replace_with_mask(quoted, special, pa.array(escaped, pa.string()))
+def _json_escape(strings: pa.Array) -> pa.Array:
+    return pa.array([json.dumps(text)[1:-1] for text in strings.to_pylist()], pa.string())

@@ -86,7 +86,9 @@ def _journal(citation: str) -> str:
 
 
 def _text(passages: list[Record], notify: Notify) -> Record:
-    titles, abstract, others = [], [], []
+    titles: list[str] = []
+    abstract: list[tuple[str | None, str]] = []
+    others: list[tuple[str | None, str]] = []
     label, is_full_text = None, False
     for passage in passages:
         infons = _infons(passage)

@@ -42,7 +42,7 @@ def read_elements(body: io.BufferedReader, prolog: Prolog, grammar: Grammar) -> 
                 "repair it or fetch the file again."
             )
         _check_utf8(data[:resume])
-        carried = b"".join([*(data[start:end] for start, end in open_tags), data[resume:-1]])
+        carried = b"".join(data[start:end].data for start, end in [*open_tags, (resume, -1)])
         if len(carried) > limits.RECORD_BYTES or (records.end - records.start > limits.RECORD_BYTES).any():
             raise limits.record_too_large()
         if len(records):

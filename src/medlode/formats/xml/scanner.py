@@ -22,6 +22,7 @@ from medlode.formats.xml.syntax import (
     VALUE,
     after_name,
     after_special,
+    integer,
     local_name,
     look_up,
     name_table,
@@ -85,7 +86,7 @@ def _note(found: Array, row: int, kind: int, start: int, end: int) -> int:
 def _after_text(data: Array, at: int, entities: Array) -> int:
     """Up to the next `<`."""
     while at >= 0:
-        at = skip(data, at, np.int64(TEXT))
+        at = skip(data, at, integer(TEXT))
         if data[at] == LESS:
             break
         at = reference(data, at, entities)[0] if data[at] == AMPERSAND else ~at
@@ -95,16 +96,16 @@ def _after_text(data: Array, at: int, entities: Array) -> int:
 @inline
 def _value(data: Array, at: int, entities: Array) -> tuple[int, int]:
     """From the end of an attribute's name: where its value starts, and where it ends."""
-    at = skip(data, at, np.int64(SPACE))
+    at = skip(data, at, integer(SPACE))
     if data[at] != EQUALS:
         return 0, ~at
-    at = skip(data, at + 1, np.int64(SPACE))
+    at = skip(data, at + 1, integer(SPACE))
     quote = data[at]
     if quote != QUOTE and quote != APOSTROPHE:
         return 0, ~at
     start = at = at + 1
     while at >= 0:
-        at = skip(data, at, np.int64(VALUE))
+        at = skip(data, at, integer(VALUE))
         if data[at] == quote:
             break
         if data[at] == AMPERSAND:
@@ -120,7 +121,7 @@ def _attributes(
 ) -> tuple[int, int]:
     """Past the rest of a start tag, noting its wanted attributes. Returns the position and the new count."""
     while True:
-        name = skip(data, at, np.int64(SPACE))
+        name = skip(data, at, integer(SPACE))
         if data[name] == GREATER:
             return name + 1, count
         if data[name] == SLASH:
@@ -145,7 +146,7 @@ def _after_end_tag(data: Array, at: int, name: int, name_end: int) -> int:
         if data[np.uint64(at)] != data[np.uint64(expected)]:
             return ~at
         at += 1
-    at = skip(data, at, np.int64(SPACE))
+    at = skip(data, at, integer(SPACE))
     return at + 1 if data[at] == GREATER else ~at
 
 
@@ -153,12 +154,12 @@ def _after_end_tag(data: Array, at: int, name: int, name_end: int) -> int:
 def _scan(
     data: Array, names: Array, steps: Array, entities: Array, stack: Array, found: Array
 ) -> tuple[int, int, int, int, bool]:
-    at = depth = count = record_depth = record_row = resume = resume_depth = resume_count = np.int64(0)
+    at = depth = count = record_depth = record_row = resume = resume_depth = resume_count = integer(0)
     stack[0, KIND] = _DOCUMENT
     while at >= 0 and depth < len(stack):
         if not record_depth:
             resume, resume_depth, resume_count = at, depth, count
-        tag = _after_text(data, at, entities) if depth else skip(data, at, np.int64(SPACE))
+        tag = _after_text(data, at, entities) if depth else skip(data, at, integer(SPACE))
         if tag < 0 or data[tag] != LESS:
             at = min(tag, ~tag)
             break
@@ -184,7 +185,7 @@ def _scan(
                 break
             if step == _START_RECORD and not record_depth:
                 record_depth, record_row = depth, count
-                count = _note(found, count, np.int64(RECORD), tag, tag)
+                count = _note(found, count, integer(RECORD), tag, tag)
             stack[depth, KIND] = kind = kind if step else _UNLISTED
             stack[depth, _ROW] = count if step else -1
             if step:

@@ -21,6 +21,9 @@ COMMENT_START, CDATA_START, DOCTYPE_START, COMMENT_END, CDATA_END, INSTRUCTION_E
     for literal in (b"<!--", b"<![CDATA[", b"<!DOCTYPE", b"-->", b"]]>", b"?>")
 )
 
+# Numba would compile a step anew for each constant and each width of integer that it is given.
+integer: Any = np.int64
+
 SPACE, NAME_START, NAME, CHARACTER, TEXT, VALUE, PLAIN = (1 << bit for bit in range(7))
 
 
@@ -62,7 +65,7 @@ def entity_table(has_dtd: bool) -> Array:
 @inline
 def look_up(table: Array, key: Any) -> Any:
     """The value of a hashed name, or 0."""
-    return np.int64(table[1, slot_of(table[0], key)])
+    return integer(table[1, slot_of(table[0], key)])
 
 
 @inline
@@ -74,7 +77,7 @@ def skip(data: Array, at: int, byte_class: int) -> int:
 
 @inline
 def after_name(data: Array, at: int) -> int:
-    return skip(data, at, np.int64(NAME)) if CLASSES[data[at]] & NAME_START else ~at
+    return skip(data, at, integer(NAME)) if CLASSES[data[at]] & NAME_START else ~at
 
 
 @inline
@@ -132,7 +135,7 @@ def reference(data: Array, at: int, entities: Array) -> tuple[int, int]:
             code = min(code * base + _DIGITS[data[end]], 0x110000)
             end += 1
     else:
-        end = skip(data, at + 1, np.int64(NAME))
+        end = skip(data, at + 1, integer(NAME))
         code = look_up(entities, hash_range(data, at + 1, end))
     if data[end] != SEMICOLON:
         return ~end, 0

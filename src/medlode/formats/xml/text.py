@@ -10,7 +10,6 @@ import pyarrow.compute as pc
 from medlode.formats import limits
 from medlode.formats.xml.syntax import (
     AMPERSAND,
-    APOSTROPHE,
     BANG,
     CDATA_END,
     CDATA_START,
@@ -21,12 +20,13 @@ from medlode.formats.xml.syntax import (
     OPEN_BRACKET,
     PLAIN,
     QUESTION,
-    QUOTE,
     RETURN,
     SLASH,
     SPACE,
+    VALUE,
     after_name,
     after_special,
+    integer,
     local_name,
     look_up,
     name_table,
@@ -102,7 +102,7 @@ def _after_tag(data: Array, at: int) -> int:
     while data[np.uint64(at)] != GREATER:
         byte = data[np.uint64(at)]
         at += 1
-        if byte == QUOTE or byte == APOSTROPHE:
+        if not CLASSES[byte] & VALUE:  # in a checked tag, only a quotation mark
             while data[np.uint64(at)] != byte:
                 at += 1
             at += 1
@@ -141,15 +141,15 @@ def _strip_markup(
     offsets: Array,
     untidy: Array,
 ) -> None:
-    size = depth = np.int64(0)
+    size = depth = integer(0)
     for row in range(len(starts)):
-        at, end, first = np.int64(starts[row]), np.int64(ends[row]), size
+        at, end, first = integer(starts[row]), integer(ends[row]), size
         while at < end:
             plain = _copy_plain(data, at, end, out, size)
             at, size = at + plain, size + plain
             if at == end:
                 break
-            code = np.int64(data[at])
+            code = integer(data[at])
             if code == AMPERSAND:
                 at, code = reference(data, at, entities)
             elif code != LESS:
