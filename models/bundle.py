@@ -2,12 +2,13 @@
 
 import hashlib
 import json
-from collections.abc import Mapping
+import re
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import TYPE_CHECKING, Any
 
-from medlode.errors import MedlodeError
+from medlode.errors import MedlodeError, UsageError
 
 if TYPE_CHECKING:
     from medlode.kernels import Array
@@ -35,6 +36,16 @@ class Bundle:
     def files(self) -> dict[str, str]:
         """The SHA-256 of each file but the manifest, by its path within the bundle."""
         return self.manifest["files"]
+
+    def choose_types(self, asked: str | Iterable[str] | None) -> tuple[str, ...] | None:
+        """The types in a list or in text such as "Chemical, genes", sorted. None means all."""
+        if asked is None or asked == "all":
+            return None
+        words = re.findall(r"[^\s,;]+", (asked if isinstance(asked, str) else ",".join(asked)).lower())
+        chosen = {word if word in self.types else word.removesuffix("s") for word in words}
+        if unknown := sorted(chosen.difference(self.types)) if words else [""]:
+            raise UsageError(f"The model has no type {unknown[0]!r}; choose from {', '.join(self.types)}.")
+        return None if len(chosen) == len(self.types) else tuple(sorted(chosen))
 
     def has(self, part: str) -> bool:
         return any(name.startswith(f"{part}/") for name in self.files)

@@ -13,7 +13,6 @@ from medlode.models.crf.lattice import Batch, Tables
 from medlode.models.crf.weights import Crf
 from medlode.models.tokens import Tokens
 
-CACHE_BYTES = 128 << 20
 _WORDS_AT_ONCE = 4096  # keeps the features of new words in the processor's cache
 
 
@@ -51,14 +50,16 @@ def _compile(crfs: Sequence[Crf], states: int) -> Tables:
 class Decoder:
     """`describe` gives the features of words. It is called only for words that are not in the cache."""
 
-    def __init__(self, crfs: Sequence[Crf], describe: Callable[[pa.Array], WordFeatures]) -> None:
+    def __init__(
+        self, crfs: Sequence[Crf], describe: Callable[[pa.Array], WordFeatures], cache_bytes: int = 128 << 20
+    ) -> None:
         self.crfs = crfs
         self._describe = describe
         count = max(2, *(len(crf.states) for crf in crfs))
         self.tables = _compile(crfs, count)
         self._lock = threading.Lock()
         self._rows = np.empty((0, self.tables.width * (2 * self.tables.reach + 1)), np.float32)
-        self._empty_cache(CACHE_BYTES // self._rows.itemsize // self._rows.shape[1])
+        self._empty_cache(cache_bytes // self._rows.itemsize // self._rows.shape[1])
 
     def _empty_cache(self, capacity: int) -> None:
         """New arrays, since another thread may still be reading the old rows."""

@@ -68,7 +68,7 @@ def score(tables: Tables, batch: Batch, first: int, end: int, buffer: Array) -> 
 
 
 @inline
-def _exponentiate(values: Array) -> None:
+def exponentiate(values: Array) -> None:
     """In place, to about seven digits. Unlike calls of `exp`, this loop compiles to vector instructions."""
     one = np.float32(1)
     for at in range(len(values)):
@@ -82,12 +82,12 @@ def _exponentiate(values: Array) -> None:
 
 
 @inline
-def _emission(values: Array, origin: int, state: int, first_state: float) -> float:
+def emission(values: Array, origin: int, state: int, first_state: float) -> float:
     return first_state if state == 0 else np.float64(values[np.uint64(origin + state - 1)])
 
 
 @inline
-def _forward(
+def forward(
     odds: Array, width: int, column: int, moves: Array, states: Any, alpha: Array, scale: Array
 ) -> float:
     """Fill `alpha`, and return the log of the partition function.
@@ -104,7 +104,7 @@ def _forward(
                 mass = alpha[before, 0] * moves[0, state]
                 for source in range(1, count):
                     mass += alpha[before, source] * moves[source, state]
-            mass *= _emission(odds, token * width + column, state, 1.0)
+            mass *= emission(odds, token * width + column, state, 1.0)
             alpha[here, state] = mass
             total += mass
         scale[here] = 1.0
@@ -117,7 +117,7 @@ def _forward(
 
 
 @inline
-def _backward(
+def backward(
     odds: Array, width: int, column: int, moves: Array, states: Any, alpha: Array, scale: Array, beta: Array
 ) -> None:
     """Fill `beta`, scaled so that `alpha * beta` is the marginal probability."""
@@ -132,7 +132,7 @@ def _backward(
         for source in range(count):
             mass = 0.0
             for state in range(count):
-                ahead = _emission(odds, token * width + column, state, 1.0) * beta[here, state]
+                ahead = emission(odds, token * width + column, state, 1.0) * beta[here, state]
                 mass += moves[source, state] * ahead
             beta[np.uint64(token - 1), source] = mass * scale[here]
 
@@ -153,7 +153,7 @@ def viterbi(tables: Tables, batch: Batch, buffer: Array, column: int, transition
                 for source in range(count if token else 0):
                     if best[source] + transitions[source, state] > top:
                         top, back[token, state] = best[source] + transitions[source, state], source
-                ahead[state] = top + _emission(scores, token * tables.width + column, state, 0.0)
+                ahead[state] = top + emission(scores, token * tables.width + column, state, 0.0)
             winner = 0
             for state in range(count):
                 best[state] = ahead[state]
@@ -175,9 +175,9 @@ def marginals(
         first, end = batch.sentences[sentence], batch.sentences[sentence + 1]
         if first < end:
             odds = buffer[score(tables, batch, first, end, buffer)]
-            _exponentiate(odds)
-            _forward(odds, tables.width, column, moves, states, alpha, scale)
-            _backward(odds, tables.width, column, moves, states, alpha, scale, beta)
+            exponentiate(odds)
+            forward(odds, tables.width, column, moves, states, alpha, scale)
+            backward(odds, tables.width, column, moves, states, alpha, scale, beta)
             for token in range(end - first):
                 for state in range(len(states)):
                     out[first + token, state] = alpha[token, state] * beta[token, state]
@@ -207,13 +207,13 @@ def likely_spans(
     for sentence in range(len(batch.sentences) - 1):
         first, size = batch.sentences[sentence], batch.sentences[sentence + 1] - batch.sentences[sentence]
         odds = buffer[score(tables, batch, first, first + size, buffer)]
-        _exponentiate(odds)
+        exponentiate(odds)
         for crf in range(len(moves)):
             column, move = crf * (count - 1), moves[crf]
             # The path with no span has weight 1, so here all the others together are below the floor.
-            if _forward(odds, width, column, move, states, alpha, scale) < floor:
+            if forward(odds, width, column, move, states, alpha, scale) < floor:
                 continue
-            _backward(odds, width, column, move, states, alpha, scale, beta)
+            backward(odds, width, column, move, states, alpha, scale, beta)
             for start in range(size):
                 lasting = 0.0
                 for state in range(count):
@@ -227,7 +227,7 @@ def likely_spans(
                         if roles[crf, state] == 2:
                             for source in range(count):
                                 mass += held[source] * move[source, state]
-                            mass *= _emission(odds, token * width + column, state, 1.0) * scale[token]
+                            mass *= emission(odds, token * width + column, state, 1.0) * scale[token]
                         extended[state] = mass
                         longer += mass * beta[token, state]
                     if lasting - longer > floor:

@@ -12,7 +12,7 @@ from pycrfsuite import Trainer
 
 from medlode.kernels import Array
 from medlode.models.crf.features import MAX_REACH, TokenFeatures, WordFeatures
-from medlode.models.crf.weights import Crf
+from medlode.models.crf.weights import Crf, ordered_states
 
 
 def _named(bounds: Array, ids: Array) -> dict[int, list[list[str]]]:
@@ -83,9 +83,7 @@ def fit(
         model_filename=model_file and str(model_file),
         **parameters,
     ).fit(items, labels)
-    counts = Counter(label for row in labels for label in row)
-    states = sorted(counts, key=lambda state: (state not in ("O", "OO"), -counts[state]))
-    return weights_of(model, states), model
+    return weights_of(model, ordered_states(labels)), model
 
 
 def weights_of(model: sklearn_crfsuite.CRF, states: Sequence[str]) -> Crf:

@@ -2,6 +2,8 @@
 
 import io
 import zipfile
+from collections import Counter
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -9,6 +11,11 @@ import numpy as np
 from medlode.errors import MedlodeError
 from medlode.kernels import Array
 from medlode.models.crf.features import MAX_REACH
+
+
+def ordered_states(labels: Iterable[Iterable[str]]) -> list[str]:
+    counts = Counter(label for row in labels for label in row)
+    return sorted(counts, key=lambda state: (state not in ("O", "OO"), -counts[state]))
 
 
 class Crf(NamedTuple):

@@ -1,0 +1,103 @@
+"""Tokens in, typed spans out. Also the layout of a bundle's `entities` part, which has a folder per type."""
+
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from medlode.errors import MedlodeError
+from medlode.kernels import Array
+from medlode.models.bundle import load_arrays, save_arrays
+from medlode.models.crf.decoder import Decoder
+from medlode.models.crf.weights import Crf
+from medlode.models.entities.choice import choose
+from medlode.models.entities.evidence import WIDTH, Evidence, gather_evidence
+from medlode.models.entities.families import FAMILIES
+from medlode.models.entities.featurizer import Clues, FeaturesSpec, Featurizer
+from medlode.models.entities.network import Network, rescore
+from medlode.models.entities.sites import FLOOR, Sites, find_sites
+from medlode.models.spans import Spans
+from medlode.models.tokens import Tokens
+
+CRF_FILE = "crf.npz"
+
+
+class TypeModel(NamedTuple):
+    crf: Crf
+    network: Network | None = None  # without it, the confidence is the CRF's own
+    threshold: float = 0.5
+
+
+class Candidates(NamedTuple):
+    clues: Clues
+    sites: Sites
+    evidence: Evidence
+
+
+class Recogniser:
+    def __init__(self, featurizer: Featurizer, models: Mapping[str, TypeModel]) -> None:
+        self.featurizer = featurizer
+        self.models = dict(models)
+        self.decoder = Decoder([model.crf for model in models.values()], featurizer.of_words)
+        self._masks = np.array([FAMILIES.get(name, 0) for name in models], np.int64)
+
+    def candidates(self, tokens: Tokens) -> Candidates:
+        clues = self.featurizer.clues(tokens)
+        batch = self.decoder.batch(tokens, self.featurizer.of_tokens(tokens, clues))
+        sites = find_sites(
+            tokens, clues.abbreviations, *self.decoder.likely_spans(batch, FLOOR), len(self.models)
+        )
+        return Candidates(clues, sites, gather_evidence(tokens, sites, clues, self._masks))
+
+    def confidence(self, evidence: Evidence) -> Array:
+        confidence = evidence.items[:, 1].astype(np.float64)
+        for kind, model in enumerate(self.models.values()):
+            if model.network:
+                rescore(model.network, evidence.items, np.flatnonzero(evidence.type == kind), confidence)
+        return confidence
+
+    def choose(self, candidates: Candidates, confidence: Array) -> Spans:
+        clues, sites, evidence = candidates
+        thresholds = np.array([model.threshold for model in self.models.values()])
+        consistent = any(model.network for model in self.models.values())
+        return choose(
+            sites, evidence, confidence, thresholds, clues.abbreviations, tuple(self.models), consistent
+        )
+
+    def find(self, tokens: Tokens) -> Spans:
+        candidates = self.candidates(tokens)
+        return self.choose(candidates, self.confidence(candidates.evidence))
+
+
+def save_type(folder: Path, model: TypeModel, features: FeaturesSpec) -> None:
+    save_arrays(folder, model.network._asdict() if model.network else {})
+    (folder / CRF_FILE).write_bytes(model.crf.to_bytes())
+    settings = {"features": asdict(features), "threshold": model.threshold}
+    (folder / "settings.json").write_text(json.dumps(settings, indent=1) + "\n")
+
+
+def load_type(folder: Path, weights: bytes | None = None) -> tuple[TypeModel, FeaturesSpec]:
+    """`weights` stands for the folder's CRF file."""
+    try:
+        settings = json.loads((folder / "settings.json").read_bytes())
+        features = FeaturesSpec(tuple(settings["features"]["groups"]), settings["features"]["window"])
+        arrays = load_arrays(folder)
+        network = (
+            Network(**{name: array.astype(np.float32) for name, array in arrays.items()}) if arrays else None
+        )
+        if network and network.hidden.shape != (WIDTH + 1, len(network.output) - 1):
+            raise ValueError("its network has the wrong shape")
+        threshold = float(settings["threshold"])
+    except (ValueError, KeyError, TypeError) as error:
+        raise MedlodeError(f"The model in {folder} is damaged ({error}); copy the bundle again.") from None
+    crf = Crf.from_bytes(weights or (folder / CRF_FILE).read_bytes())
+    return TypeModel(crf, network, threshold), features
+
+
+def load_recogniser(bundle_folder: Path, types: Sequence[str], weights: Mapping[str, bytes]) -> Recogniser:
+    loaded = {name: load_type(bundle_folder / "entities" / name, weights.get(name)) for name in types}
+    featurizer = Featurizer(loaded[types[0]][1], bundle_folder)
+    return Recogniser(featurizer, {name: model for name, (model, _) in loaded.items()})
