@@ -4,7 +4,6 @@ import gzip
 import hashlib
 import io
 import tarfile
-import threading
 import zipfile
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
@@ -17,6 +16,7 @@ from medlode.cli import program
 from medlode.downloads import catalogue
 from medlode.downloads.catalogue import SOURCES
 from medlode.store import fetch
+from tests.servers import serving
 
 PUBTATOR = b"1|t|A title.\n1|a|An abstract.\n"
 BIORED = {f"BioRED/{split}.PubTator": PUBTATOR for split in ("Train", "Dev", "Test")}
@@ -67,17 +67,14 @@ def mirror(tmp_path, monkeypatch):
             put(download.url, content)
 
     def run(*names, address=None):
-        address = address or f"http://127.0.0.1:{server.server_port}"
-        return CliRunner().invoke(program, ["download", *names, "-o", str(data), "--mirror", address])
+        return CliRunner().invoke(program, ["download", *names, "-o", str(data), "--mirror", address or url])
 
     def files():
         found = (path for path in data.rglob("*") if path.is_file() and path.name != "DOWNLOADS.tsv")
         return {path.relative_to(data).as_posix(): path.read_bytes() for path in found}
 
-    with ThreadingHTTPServer(("127.0.0.1", 0), partial(Handler, directory=root)) as server:
-        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+    with serving(ThreadingHTTPServer(("127.0.0.1", 0), partial(Handler, directory=root))) as url:
         yield SimpleNamespace(**locals())
-        server.shutdown()
 
 
 def test_fetches_after_an_outage_and_only_once(mirror):

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any, BinaryIO
 
-from isal import igzip, isal_zlib
+from isal import igzip, igzip_lib
 
 from medlode.errors import InputError
 from medlode.formats import limits
@@ -106,7 +106,7 @@ def _decompressed(stream: BinaryIO, open_compressed: Any) -> Iterator[bytes]:
         yield from held
     except EOFError:
         raise truncated("its compressed data") from None
-    except (gzip.BadGzipFile, isal_zlib.error, lzma.LZMAError):
+    except (gzip.BadGzipFile, igzip_lib.IsalError, lzma.LZMAError):
         raise InputError("its compressed data is corrupt; fetch the file again.") from None
 
 

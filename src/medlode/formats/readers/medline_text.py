@@ -13,7 +13,7 @@ _TAG = re.compile(r"\ufeff? {0,4}([A-Z][A-Z0-9]{1,3}|(?i:pmid))[ \t]*-(?: |\t|$)
 _LABEL = re.compile(r"(?:^|(?<=[.?!)\]%\"'”]) )([A-Z][A-Z0-9 ,/&()'?-]{1,80}): ")
 _HEADING_WORD = re.compile(
     r"\b(AIM|GOAL|CASE|DESIGN|RESULT|METHOD|PURPOSE|SETTING|CONTEXT|SUBJECT|PATIENT|FUNDING|SUMMARY|OUTCOME|ANIMAL"
-    r"|SAMPLE|STUDY|DATA|LEVEL|KEY|TRIAL|REVIEW|FINDING|MEASURE)S?\b|[A-Z]{8}"
+    r"|SAMPLE|STUDY|DATA|LEVEL|KEY|TRIAL|REVIEW|FINDING|MEASURE|IMPACT|LESSON)S?\b|[A-Z]{8}"
 )
 
 Fields = dict[str, list[str]]
