@@ -17,6 +17,7 @@ from medlode.models.tokens import Tokens
 from medlode.models.words.clusters import Clusters
 
 CLUSTERS_FILE, POS_FILE, CHUNKS_FILE = "clusters.parquet", "pos.npz", "chunks.npz"
+_CACHE_BYTES = 48 << 20
 
 
 def _positions(crf: Crf, tags: Sequence[str]) -> Array:
@@ -29,7 +30,7 @@ class PosTagger:
     def __init__(self, folder: Path) -> None:
         self.clusters = Clusters.load(folder / CLUSTERS_FILE)
         crf = Crf.from_bytes((folder / POS_FILE).read_bytes())
-        self.decoder = Decoder([crf], partial(describe_for_pos, self.clusters))
+        self.decoder = Decoder([crf], partial(describe_for_pos, self.clusters), cache_bytes=_CACHE_BYTES)
         self._tags = _positions(crf, POS_TAGS)
 
     def tag(self, words: Tokens) -> Array:
@@ -48,7 +49,7 @@ class Chunker:
 
     def __init__(self, folder: Path, clusters: Clusters) -> None:
         crf = Crf.from_bytes((folder / CHUNKS_FILE).read_bytes())
-        self.decoder = Decoder([crf], partial(describe_for_chunks, clusters))
+        self.decoder = Decoder([crf], partial(describe_for_chunks, clusters), cache_bytes=_CACHE_BYTES)
         self._tags = _positions(crf, CHUNK_TAGS)
 
     def tag(self, words: Tokens, pos: Array) -> Array:

@@ -1,6 +1,6 @@
 """Words as GENIA cuts them, made of our finer tokens: `IL-2`, `1,25(OH)2D3` and `e.g.` are one word each."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -32,7 +32,7 @@ class Words(NamedTuple):
 
 
 @inline
-def _pair_brackets(roles: Array, first: int, end: int, partner: Array, opens: Array) -> None:
+def _pair_brackets(roles: Array, first: Any, end: Any, partner: Array, opens: Array) -> None:
     """Pair the brackets in a run of tokens without spaces. One with no partner there is a word alone."""
     waiting = -1  # the open brackets form a stack, linked through `partner`
     for token in range(first, end):

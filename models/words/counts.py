@@ -32,10 +32,10 @@ def count_words(lines: pa.Array) -> pa.Table:
     return _tally(pc.split_pattern(lines, " ").flatten())
 
 
-def choose_vocabulary(words: pa.Table, min_count: int, max_words: int) -> pa.Table:
-    """The frequent rows of the word counts, most frequent first."""
-    frequent = words.filter(pc.field("count") >= min_count)
-    return frequent.sort_by([("count", "descending"), ("key", "ascending")]).slice(0, max_words)
+def most_frequent(counts: pa.Table, min_count: int, limit: int) -> pa.Table:
+    """At most `limit` rows, most frequent first. Of word counts, that is the vocabulary."""
+    frequent = counts.filter(pc.greater_equal(counts["count"], min_count))
+    return frequent.take(pc.sort_indices(frequent, [("count", "descending"), ("key", "ascending")])[:limit])
 
 
 def count_pairs(lines: pa.Array, vocabulary: pa.Array) -> pa.Table:
@@ -45,6 +45,13 @@ def count_pairs(lines: pa.Array, vocabulary: pa.Array) -> pa.Table:
     line = np.asarray(pc.list_parent_indices(sentences))
     wanted = (line[:-1] == line[1:]) & (rows[:-1] >= 0) & (rows[1:] >= 0)
     return _tally(pa.array((rows[:-1] << 32 | rows[1:])[wanted]))
+
+
+def split_pairs(pairs: pa.Table, parts: int) -> list[pa.Table]:
+    """Even shares of the pair counts. A pair is always in the same one."""
+    keys = np.asarray(pairs["key"])
+    part = ((keys >> 32) + keys) % parts
+    return [pairs.filter(part == number) for number in range(parts)]
 
 
 def unpack_pairs(table: pa.Table) -> Pairs:

@@ -5,7 +5,7 @@ import pyarrow as pa
 import pytest
 
 from medlode.models.words.brown import brown_classes, class_paths
-from medlode.models.words.counts import choose_vocabulary, count_pairs, count_words, unpack_pairs
+from medlode.models.words.counts import count_pairs, count_words, most_frequent, unpack_pairs
 from medlode.models.words.exchange import neighbours_of, sweep
 from medlode.models.words.information import class_pairs, mutual_information
 from medlode.models.words.merges import greedy_merges
@@ -13,7 +13,7 @@ from medlode.models.words.merges import greedy_merges
 
 def counted(lines, max_words=10_000):
     lines = pa.array(lines)
-    words = choose_vocabulary(count_words(lines), 1, max_words)["key"].combine_chunks()
+    words = most_frequent(count_words(lines), 1, max_words)["key"].combine_chunks()
     return words.to_pylist(), unpack_pairs(count_pairs(lines, words))
 
 
