@@ -6,7 +6,7 @@ from medlode.errors import MedlodeError, UsageError
 from medlode.pipelines.annotate import add_inputs
 from medlode.pipelines.jobs import choose
 from medlode.pipelines.runners import LaunchOptions
-from medlode.store.addresses import Address, resolve, scheme_of, shown
+from medlode.store.addresses import Address, resolve, shown
 from medlode.store.inputs import Input, list_inputs
 from medlode.store.order import release_of, releases
 from medlode.store.pending import pending_files
@@ -45,8 +45,9 @@ def _list(source: Address) -> list[Input]:
     """A wrong address must not pass for "nothing new", night after night."""
     address = resolve(source)
     listing = list_inputs(address)
-    if not scheme_of(address) and not listing and not os.path.isdir(address):
-        raise UsageError(f"The source {address} does not exist; check --source.")
-    if listing and not any(release_of(item.name) for item in listing):
-        raise UsageError(f"{shown(address)} has no file named like pubmed26n1335.xml.gz; check --source.")
+    is_empty_folder = not listing and os.path.isdir(address)
+    if not is_empty_folder and not any(release_of(item.name) for item in listing):
+        raise UsageError(
+            f"There is no file named like pubmed26n1335.xml.gz at {shown(address)}; check --source."
+        )
     return listing

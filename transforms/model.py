@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
-from medlode.errors import MedlodeError, UsageError
+from medlode.errors import MedlodeError
 from medlode.models import bundle as bundles
 from medlode.store.addresses import Address, resolve, shown
 from medlode.store.bundles import local_bundle
@@ -32,21 +32,9 @@ def open_bundle_at(address: Address | None) -> bundles.Bundle:
     return bundles.open_bundle(None if address is None else local_bundle(address))
 
 
-def choose_types(types: str | Iterable[str] | None, bundle: bundles.Bundle) -> tuple[str, ...] | None:
-    """The types as a dataset records them: sorted, or None for all that the model has."""
-    words = (types if isinstance(types, str) else " ".join(types or ())).lower().replace(",", " ").split()
-    if types is None or words == ["all"]:
-        return None
-    chosen = {word if word in bundle.types else word.removesuffix("s") for word in words}
-    if not chosen or chosen - set(bundle.types):
-        unknown = ", ".join(word for word in words if not {word, word.removesuffix("s")} & set(bundle.types))
-        raise UsageError(f"The model has no type '{unknown}'; choose among {', '.join(bundle.types)}.")
-    return None if chosen == set(bundle.types) else tuple(sorted(chosen))
-
-
 def settings_of(bundle: bundles.Bundle, types: str | Iterable[str] | None, names: bytes | None) -> Settings:
     digest = None if names is None else hashlib.sha256(names).hexdigest()
-    return Settings(bundle.name, bundle.digest, choose_types(types, bundle), digest)
+    return Settings(bundle.name, bundle.digest, bundle.choose_types(types), digest)
 
 
 @dataclass(frozen=True)

@@ -28,7 +28,7 @@ def keep_model(folder: Folder, key: str, bundle: Path, files: Iterable[str], nam
     in_threads(
         lambda name: folder.write(f"{key}/{BUNDLE}/{name}", (bundle / name).read_bytes()),
         [*files, MANIFEST],
-        threads=1 if folder.is_local else 8,
+        folder.threads,
     )
     if names is not None:
         folder.write(f"{key}/{NAMES}", names)

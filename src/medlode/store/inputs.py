@@ -22,11 +22,10 @@ from medlode.store.layout import FORMAT
 from medlode.store.order import release_of
 from medlode.store.state import digest_of
 
-# What lies beside data in NLM's folders and in those that Spark, Windows or macOS have touched.
-_NOT_DATA = re.compile(
-    r"[._].*|~\$.*|.*\.(md5|sha256|crc|html?|dtd|md)|(readme|licen[cs]e)(\W.*)?|.*readme.*\.txt"
-    r"|thumbs\.db|desktop\.ini",
-    re.IGNORECASE,
+# What lies beside the data in NLM's folders, and in those that Spark, Office, Windows or macOS have touched.
+_SIDECAR = re.compile(r".*\.(md5|sha256|dtd)|.*_stats\.html|readme|.*readme.*\.(txt|md)", re.IGNORECASE)
+_LITTER = re.compile(
+    r"\..*|~\$.*|_SUCCESS|.*\.(html?|md)|licen[cs]e(\.txt)?|thumbs\.db|desktop\.ini", re.IGNORECASE
 )
 _MD5 = re.compile(rb"(?<![0-9a-f])[0-9a-f]{32}(?![0-9a-f])")
 
@@ -111,7 +110,7 @@ def list_inputs(address: Address) -> list[Input]:
             f"{found}.md5" if _has_md5(found, listing, single) else None,
         )
         for found, entry in sorted(listing.items())
-        if single or not _NOT_DATA.fullmatch(base_name(found))
+        if single or not (_SIDECAR.fullmatch(base_name(found)) or _LITTER.fullmatch(base_name(found)))
     ]
 
 
@@ -124,7 +123,7 @@ def find_inputs(addresses: Address | Iterable[Address]) -> list[Input]:
         for item in inputs:
             found.setdefault(item.address, item)
     # A shell expands `folder/*` before we see it, and so names the files beside the data one by one.
-    data = [item for item in found.values() if not _NOT_DATA.fullmatch(item.name) or item.name[0] in "._"]
+    data = [item for item in found.values() if not _SIDECAR.fullmatch(item.name)]
     return data or list(found.values())
 
 

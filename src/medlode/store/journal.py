@@ -115,7 +115,7 @@ def publish(folder: Folder, state: State) -> None:
                     raise Overtaken(folder) from None
 
     if waiting:
-        in_threads(promote, waiting, threads=1 if folder.is_local else 16)
+        in_threads(promote, waiting, folder.threads)
         folder.flush(tables)
         folder.delete(waiting.values())
     _tidy(folder, state, numbers)

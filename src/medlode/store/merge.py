@@ -91,7 +91,7 @@ class _Bucket:
         places = [
             (key, piece.batch) for piece in pieces for key in (piece.slice_key, fragment_key(piece.slice_key))
         ]
-        tables = in_threads(lambda place: staging.unpack(folder, *place), places, 1 if folder.is_local else 8)
+        tables = in_threads(lambda place: staging.unpack(folder, *place), places, folder.threads)
         ranks = np.repeat([piece.rank for piece in pieces], [piece.rows for piece in pieces])
         return pa.concat_tables(tables[::2]).append_column("rank", [ranks]), pa.concat_tables(tables[1::2])
 

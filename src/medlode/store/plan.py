@@ -52,7 +52,7 @@ class Plan:
 def make_plan(job: Job, base: State | None) -> Plan:
     """The same for any process that reads the same reports: a worker to merge, the launcher to commit."""
     plan, seen = Plan(), set(job.held)
-    reports = in_threads(lambda item: read_report(job, item), job.inputs, 1 if job.folder.is_local else 16)
+    reports = in_threads(lambda item: read_report(job, item), job.inputs, job.folder.threads)
     for item, report in zip(job.inputs, reports, strict=True):
         if report is None:
             raise MedlodeError(f"The job ended before it had read {item.name}; run the command again.")

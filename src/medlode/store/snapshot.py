@@ -105,7 +105,7 @@ class Snapshot:
             rows = file.read_row_groups(groups, needed, use_threads=False)
             return rows.filter(pc.is_in(rows[column], options=among))
 
-        threads = pa.cpu_count() if self.folder.is_local else 16
+        threads = max(pa.cpu_count(), self.folder.threads)
         parts = in_threads(lambda key: self.use(key, search), keys if wanted else [], threads)
         rows = pa.concat_tables([parquet.empty(table, needed), *filter(len, parts)])
         return rows if columns is None else rows.select(columns)

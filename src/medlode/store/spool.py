@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 from medlode import schemas
 from medlode.errors import InputError
 from medlode.store import parquet, rows, staging
+from medlode.store.fragments import fragment_key
 from medlode.store.inputs import Input, checksum, open_input
 from medlode.store.layout import bucket_name, bucket_number, file_key
 from medlode.store.order import release_of
@@ -63,6 +64,13 @@ def read_report(job: Job, item: Input) -> Report | None:
     return Report(**{**fields, "rejects": fields["rejects"] and StoredFile(**fields["rejects"])})
 
 
+def discard(job: Job, item: Input) -> None:
+    """Remove what was staged for an input."""
+    report = read_report(job, item)
+    slices = report.slices if report else ()
+    job.folder.delete([_report_key(job, item), *slices, *map(fragment_key, slices)])
+
+
 def _is_reusable(job: Job, report: Report) -> bool:
     if report.error or not all(staging.is_staged(job.folder, key) for key in report.slices):
         return False
@@ -84,7 +92,7 @@ def spool(job: Job, item: Input, count: Count) -> Iterator[tuple[str, int]]:
             for window in _windows(batches):
                 yield from _write_slices(job, window, report, count)
         except InputError as error:
-            report = Report(item.name, str(error))
+            report = Report(item.name, str(error), slices=report.slices)
         job.folder.write(_report_key(job, item), staging.to_json(report))
     count("files_read", 1)
 

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
 
 import pyarrow as pa
@@ -17,12 +18,12 @@ from medlode.store.addresses import Address, join, scheme_of
 from medlode.store.bundles import model_key
 from medlode.store.folders import Folder, in_threads, open_folder
 from medlode.store.inputs import Input, checksum, open_input, with_fingerprint
-from medlode.store.layout import EMPTY, HASH_BUCKETS, file_key, ready_key, split_key, staging_key
+from medlode.store.layout import EMPTY, HASH_BUCKETS, file_key, ready_key, split_key
 from medlode.store.lock import writer_lock
 from medlode.store.merge import Merged, read_result
 from medlode.store.plan import Admitted, Plan, make_plan
 from medlode.store.snapshot import no_dataset
-from medlode.store.spool import content_id
+from medlode.store.spool import content_id, discard
 from medlode.store.staging import Job
 from medlode.store.state import Commit, HeldInput, Settings, State, StoredFile
 from medlode.store.status import read_failures, write_failures
@@ -30,6 +31,7 @@ from medlode.store.status import read_failures, write_failures
 CONCEPTS = file_key("concepts", "concepts")
 _COMPRESS_ABOVE = 1 << 30  # bytes of input
 _CHANGES_PER_GROUP = 32768
+_MERGES_AT_ONCE = 20
 
 
 @dataclass
@@ -152,8 +154,10 @@ class Writer:
             journal.append(self.folder, state)
             self.state, summary.commit = state, number
             journal.publish(self.folder, state)
-        if not plan.admitted and plan.failed and not plan.postponed:
-            self.folder.clear(f"{staging_key(job.commit)}/slices")  # no commit will come to remove them
+        if not plan.admitted:  # no commit will come to remove this job's files
+            for item in job.inputs:
+                if item.name not in plan.postponed:
+                    discard(job, item)
         self.record_failures([*(item.report.name for item in plan.admitted), *plan.skipped], plan.failed)
         summary.documents = self.documents()
         return summary
@@ -219,14 +223,12 @@ class Writer:
 
         def changes() -> Iterator[pa.Table]:
             waiting = []
-            for start in range(0, len(merges), 16):
-                threads = 1 if self.folder.is_local else 16
-                for merged, changed in in_threads(
-                    lambda m: read_result(job, m), merges[start : start + 16], threads
-                ):
+            for start in range(0, len(merges), _MERGES_AT_ONCE):
+                some = merges[start : start + _MERGES_AT_ONCE]
+                for merged, changed in in_threads(partial(read_result, job), some, self.folder.threads):
                     outcomes.append(merged)
                     waiting.append(changed)
-                if sum(map(len, waiting)) >= _CHANGES_PER_GROUP or start + 16 >= len(merges):
+                if sum(map(len, waiting)) >= _CHANGES_PER_GROUP or len(outcomes) == len(merges):
                     rows, waiting = pa.concat_tables(waiting), []
                     yield rows.add_column(
                         0, "commit", pa.repeat(pa.scalar(job.commit, pa.int64()), len(rows))

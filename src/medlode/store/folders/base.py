@@ -42,6 +42,7 @@ class Folder(ABC):
     """
 
     is_local = False
+    threads = IO_THREADS  # for many small requests
 
     def __init__(self, address: str) -> None:
         self.address = address

@@ -27,6 +27,7 @@ def _sync(path: str) -> None:
 
 class LocalFolder(Folder):
     is_local = True
+    threads = 1
 
     def path(self, key: str) -> str:
         return os.path.join(self.address, key)
@@ -93,9 +94,15 @@ class LocalFolder(Folder):
         os.replace(self.path(source), self.path(target))
 
     def delete(self, keys: Iterable[str]) -> None:
-        for key in keys:
+        paths = [self.path(key) for key in keys]
+        for path in paths:
             with contextlib.suppress(FileNotFoundError):
-                os.unlink(self.path(key))
+                os.unlink(path)
+        for parent in {os.path.dirname(path) for path in paths}:  # as on an object store, no empty folders
+            with contextlib.suppress(OSError):
+                while parent != self.address:
+                    os.rmdir(parent)
+                    parent = os.path.dirname(parent)
 
     def flush(self, keys: Iterable[str]) -> None:
         files = set(keys)
