@@ -63,7 +63,7 @@ def command(
     else:
         if sys.stdin.isatty():
             terminal.note("Type a sentence and press Enter; Ctrl-D ends.")
-        batches = _waiting_lines(click.get_binary_stream("stdin"))
+        batches = _waiting_lines(sys.stdin.buffer)
     for lines in batches:
         documents = tagger.stream(lines)
         if not sys.stdout.isatty() if as_json is None else as_json:

@@ -41,7 +41,7 @@ def note(text: str) -> None:
 
 def echo_json(rows: Iterable[dict[str, Any]]) -> None:
     """JSON Lines, in UTF-8 whatever the locale."""
-    out = click.get_binary_stream("stdout")
+    out = sys.stdout.buffer
     for row in rows:
         line = json.dumps(row, ensure_ascii=False, default=str)
         out.write(_UNESCAPED_IN_JSON.sub(lambda match: f"\\u{ord(match[0]):04x}", line).encode() + b"\n")

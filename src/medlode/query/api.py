@@ -124,6 +124,4 @@ def load(
     from medlode.store.fetch import read_bytes
 
     bundle = open_bundle(None if model is None else local_bundle(str(model)))
-    if isinstance(types, str):
-        types = [name.strip().lower() for name in types.split(",") if name.strip()]
     return TextTagger(Tagger(bundle, types, None if names is None else read_bytes(str(names))), bundle.name)

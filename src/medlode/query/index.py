@@ -10,13 +10,16 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from medlode.errors import UsageError
-from medlode.models.lexicon.catalogue import Catalogue, Concept
-from medlode.models.lexicon.layout import normalise
+from medlode.models.bundle import MANIFEST, parse_manifest
+from medlode.models.lexicon.catalogue import Catalogue
+from medlode.models.lexicon.rows import Concept, normalise
+from medlode.schemas import CONCEPTS
 from medlode.store import Snapshot
 
 GROUP_DOCUMENTS = 2_000_000  # how many documents' postings are in memory at once
 _SAMPLED_NAMES = 1_000_000  # index rows that suggestions are drawn from
 _LONGEST_RUN = 6  # words of a name typed without quotation marks
+_RARE = 10  # times fewer documents
 _COLUMNS = ["entity", "type", "doc_id", "mention_count", "rank"]
 
 
@@ -27,7 +30,7 @@ class Term:
     text: str
     concept: Concept | None = None
     subtypes: list[str] = field(default_factory=list)
-    # Concepts of the same name that the dataset mentions less often.
+    # Other concepts of that name that the dataset mentions.
     alternatives: list[Concept] = field(default_factory=list)
 
     @property
@@ -54,9 +57,27 @@ class Index:
             raise UsageError(f"{unknown[0]!r} is not an entity type here; use one of {', '.join(known)}.")
 
     @cached_property
-    def catalogue(self) -> Catalogue | None:
-        folder = self.snapshot.bundle_path() / "lexicon"
-        return Catalogue(folder, self.snapshot.names()) if folder.is_dir() else None
+    def catalogue(self) -> Catalogue:
+        bundle = self.snapshot.bundle_path()
+        types = parse_manifest((bundle / MANIFEST).read_bytes(), bundle)["types"]
+        return Catalogue(bundle / "lexicon", self.snapshot.names(), tuple(types))
+
+    @cached_property
+    def _diseases(self) -> pa.Table:
+        """Each disease's `concept_id` and `ancestors`, from only the row groups that hold any."""
+        file = self.catalogue.rows.file
+        parts = []
+        for group in range(file.num_row_groups):
+            types = file.metadata.row_group(group).column(CONCEPTS.get_field_index("type")).statistics
+            if not types or types.min <= "disease" <= types.max:
+                parts.append(group)
+        rows = file.read_row_groups(parts, ["concept_id", "type", "ancestors"])
+        return rows.filter(pc.equal(rows["type"], "disease"))
+
+    def subtypes(self, concept_id: str) -> list[str]:
+        ancestors = self._diseases["ancestors"].combine_chunks()
+        rows = pc.list_parent_indices(ancestors).filter(pc.equal(ancestors.flatten(), concept_id))
+        return self._diseases["concept_id"].take(rows).to_pylist()
 
     def groups(self) -> Iterator[list[str]]:
         """The buckets, in groups that fit in memory."""
@@ -80,8 +101,8 @@ class Index:
         return counts
 
     def _concepts(self, text: str) -> list[Concept]:
-        concepts = self.catalogue.resolve(text) if self.catalogue else []
-        return [concept for concept in concepts if not self.types or concept.type in self.types]
+        types: Sequence[str | None] = self.types or [None]
+        return [concept for type in types for concept in self.catalogue.resolve(text, type)]
 
     def _names(self, words: Sequence[str]) -> Iterator[str]:
         """Join a run of words into one name, where that is a name and one of the words alone is not."""
@@ -97,12 +118,12 @@ class Index:
     def _readings(self, text: str, subtypes: bool) -> list[Term]:
         readings = [Term(text, concept) for concept in self._concepts(text)]
         for term in readings:
-            if subtypes and self.catalogue and term.concept and term.concept.type == "disease":
-                term.subtypes = self.catalogue.descendants(term.concept.concept_id)
+            if subtypes and term.concept and term.concept.type == "disease":
+                term.subtypes = self.subtypes(term.concept.concept_id)
         return readings or [Term(text)]
 
     def resolve(self, words: Sequence[str], subtypes: bool = True) -> list[Term]:
-        """One meaning for each term. Between types and organisms, the dataset's commonest wins."""
+        """One meaning for each term."""
         words = [word.strip() for word in words]
         if not words or not all(words):
             raise UsageError("A term is empty; give a name or an id, such as aspirin or MESH:D001241.")
@@ -139,21 +160,16 @@ class Index:
         alike = [name for name in names if name[:1] == wanted[:1] or name[-3:] == wanted[-3:]]
         longer = [name for name in reversed(names) if len(wanted) > 3 and wanted in name]
         found = [names[name] for name in (*difflib.get_close_matches(wanted, alike, limit, 0.75), *longer)]
-        if not found and self.catalogue and not self._concepts(text):
+        if not found and not self._concepts(text):
             near = self.catalogue.near(text, limit)
             found = [concept.name for concept in near if not self.types or concept.type in self.types]
         return list(dict.fromkeys(found))[:limit]
 
 
 def _choose(readings: list[Term], counts: Counter[str]) -> Term:
-    def documents(term: Term) -> int:
-        return sum(counts[entity] for entity in term.entities[:-1])
-
-    # Within one type and organism the vocabulary's order holds, as it does when a mention is linked.
-    best: dict[tuple[str, str | None], Term] = {}
-    for term in readings:
-        if term.concept and documents(term):
-            best.setdefault((term.concept.type, term.concept.taxon), term)
-    chosen = max(best.values(), key=documents, default=readings[0])
-    chosen.alternatives = [t.concept for t in readings if t.concept and t is not chosen and documents(t)]
+    """The vocabulary's likeliest reading, passing over any that is rare beside another in this dataset."""
+    documents = [sum(counts[entity] for entity in term.entities[:-1]) for term in readings]
+    chosen = next(t for t, n in zip(readings, documents, strict=True) if n * _RARE >= max(documents))
+    others = (term for term, n in zip(readings, documents, strict=True) if n and term is not chosen)
+    chosen.alternatives = [term.concept for term in others if term.concept]
     return chosen

@@ -20,7 +20,7 @@ from medlode.query.totals import top_entities
 from medlode.store import Snapshot
 
 _MOST_BARS = 60
-_HEADINGS = {"gene": "Genes and proteins", "species": "Species", "location": "Cell locations"}
+_HEADINGS = {"gene": "Genes", "species": "Species", "location": "Cell locations"}
 
 
 @dataclass
