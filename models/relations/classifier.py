@@ -30,8 +30,9 @@ if TYPE_CHECKING:
     from medlode.models.relations.examples import Examples
 
 _GATE_BITS, _BITS = 16, 18
-_GATE_COST, _COST, _SUPPORT_COST = 0.1, 0.03, 0.01
+_GATE_COST, _COST, _SUPPORT_COST = 0.1, 0.04, 0.01
 _GATE_RECALL = 0.985
+_LINEAR_SHARE = 0.25  # of the final log-odds, which smooths the steps of the trees
 _HIGHEST_GATE = -3.0  # log-odds above which no pair counts as hopeless
 
 
@@ -114,28 +115,30 @@ class PairClassifier:
     def linear_scores(self, layout: Layout) -> Array:
         return self.linear.score(*self._features(layout))
 
-    def _fit_gate(self, examples: Sequence["Examples"]) -> list["Examples"]:
-        """Fit the gate so that it passes a score above 0, and return the examples that it lets through."""
+    def _fit_gate(self, examples: Sequence["Examples"]) -> list[Array]:
+        """Fit the gate so that it passes a score above 0, and return the examples' held-out scores."""
         matrix = as_matrix([hash_views(part.scene, part.pairs, GIST) for part in examples], _GATE_BITS)
         (positive, folds), weight = joined(examples), label_weights(examples)
         gate, scores = fit_held_out(matrix, positive, weight, folds, _GATE_COST)
         least = np.quantile(scores, 1 - _GATE_RECALL, weights=weight * positive, method="inverted_cdf")
         least = min(least - 1e-6, _HIGHEST_GATE)
         self.gate = Linear(gate.weights, gate.terms - [0, least])
-        passed = split_like(examples, scores > least)
-        return [part.where(chosen) for part, chosen in zip(examples, passed, strict=True)]
+        return split_like(examples, scores - least)
 
     def fit(self, examples: Sequence["Examples"]) -> None:
-        examples = self._fit_gate(examples)
+        gates = self._fit_gate(examples)
+        examples = [part.where(gate > 0) for part, gate in zip(examples, gates, strict=True)]
         scores, weight = self.fit_linear(examples)
-        parts = zip(examples, split_like(examples, scores), strict=True)
-        measures = np.concatenate([Layout(part.scene, part.pairs).measures(own) for part, own in parts])
-        self.trees = fit_trees(measures, joined(examples)[0], weight)
+        parts = zip(examples, split_like(examples, scores), gates, strict=True)
+        measures = [Layout(x.scene, x.pairs).measures(own, gate[gate > 0]) for x, own, gate in parts]
+        self.trees = fit_trees(np.concatenate(measures), joined(examples)[0], weight)
 
     def score(self, scene: Scene, pairs: Array) -> Array:
-        passed = self.gate.score(hash_views(scene, pairs, GIST)) > 0
-        chances = np.zeros(len(pairs))
+        gate = self.gate.score(hash_views(scene, pairs, GIST))
+        chances, passed = np.zeros(len(pairs)), gate > 0
         if passed.any():
             layout = Layout(scene, pairs[passed])
-            chances[passed] = sigmoid(self.trees.score(layout.measures(self.linear_scores(layout))))
+            scores = self.linear_scores(layout)
+            verdicts = self.trees.score(layout.measures(scores, gate[passed]))
+            chances[passed] = sigmoid(verdicts + _LINEAR_SHARE * (scores - verdicts))
         return chances

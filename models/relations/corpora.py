@@ -55,9 +55,11 @@ def with_tagged_mentions(documents: Sequence[PairDocument], tagger: "Tagger") ->
 
 
 def read_abstracts(paths: Sequence[Path], excluded: set[str]) -> Iterator[pa.Table]:
-    """Batches of citations, each document once."""
+    """Batches of the citations in files or folders, each document once."""
     seen = set(excluded)
-    for path in paths:
+    for path in (
+        file for entry in paths for file in (sorted(entry.glob("[!._]*")) if entry.is_dir() else [entry])
+    ):
         with path.open("rb") as file:
             for records in read_records(file, path.name):
                 records = records.filter(pc.and_not(records["reason"].is_null(), records["deleted"]))
@@ -83,6 +85,23 @@ def label_abstracts(
         for name, index in indexes.items():
             parts[name].append(label_sentences(documents, tokens, linked, index))
     return {name: pa.concat_tables(tables) for name, tables in parts.items()}
+
+
+def is_held_out(one: str, other: str, share: float) -> bool:
+    """Whether the tuple of two entities is among a fixed share of all tuples."""
+    return zlib.crc32("\t".join(sorted((one, other))).encode()) % 100 < 100 * share
+
+
+def without_held_out(documents: Sequence[PairDocument], share: float) -> list[PairDocument]:
+    """Leave out the weakly labelled sentences that hold one of the held-out tuples."""
+    return [
+        document
+        for document in documents
+        if not any(
+            is_held_out(document.labels[a].ids[0], document.labels[b].ids[0], share)
+            for a, b in document.pairs
+        )
+    ]
 
 
 def sample_sentences(sentences: pa.Table, limit: int) -> pa.Table:

@@ -18,19 +18,20 @@ CUES = {
         therefore here we has have had do does did can will been being further furthermore moreover
         additionally significantly strongly highly markedly specifically respectively mainly predominantly
         primarily directly physically recently previously human novel new""",
-    COMMA: ",",
+    COMMA: ", ;",
     AND: "and or & plus",
     JOINT: "- / – ‐ ‑ * · +",
     OPEN: "( [",
     CLOSE: ") ]",
-    STOP: "; :",
+    STOP: ":",
     PREPOSITION: """of to with by in on at for from between via through into as after during following among
         within upon against than under""",
     BE: "is are was were be",
     RELATIVE: "that which who whose where whether",
     CONTRAST: "but whereas while although though however because since when if except despite",
     ONLY: "only just merely solely exclusively",
-    NEGATION: "not no nor neither never none cannot failed fails fail unable unrelated absent excluded",
+    NEGATION: """not no nor neither never none cannot failed fails fail unable unrelated absent excluded
+        doesn didn isn aren wasn weren couldn""",
     ABSENCE: "without lack* absence loss deficien* independent* unaffected unchanged non null knockout",
     HEDGE: "may might could would possib* potential* putative likely suggest* hypothes* propos*",
     AIM: "investigat* examin* evaluat* assess* aim* analy* tested studied measur* determin* explor* screen*",

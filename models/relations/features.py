@@ -30,21 +30,22 @@ class View(NamedTuple):
     pruned: int  # 1 to step over asides in brackets, and over the rest of each mention's list
     order: int  # the longest n-gram
     window: int  # how many units to read on each side
-    patterns: int  # 1 for features of all that lies between, with and without its neighbours
+    patterns: int = 0  # 1 for features of all that lies between, with and without its neighbours
+    banded: int = 0  # 1 for separate features by how far apart the mentions are
 
 
 GIST = (View(words.FORM, IS_FILLER | IS_PLAIN, 1, 3, 3, 1),)
 WORDS = (
-    View(words.WORD, 0, 0, 2, 2, 1),
+    View(words.WORD, 0, 0, 2, 3, 1),
     View(words.STEM, IS_FILLER, 1, 3, 3, 1),
-    View(words.STEM, IS_FILLER | IS_PLAIN | IS_NAME, 1, 2, 3, 1),
-    View(words.CUE, IS_FILLER, 1, 4, 3, 1),
-    View(words.CLUSTER, IS_FILLER, 1, 1, 3, 0),
+    View(words.STEM, IS_FILLER, 1, 1, 4, banded=1),
+    View(words.FORM, IS_FILLER | IS_PLAIN | IS_NAME, 1, 2, 4, 1, banded=1),
+    View(words.CLUSTER, IS_FILLER, 1, 1, 3),
 )
 SEGMENTS = (
     View(words.HEAD, IS_MODIFIER, 1, 3, 3, 1),
-    View(words.STEM, IS_MODIFIER | IS_NOT_VERB, 0, 2, 1, 0),
-    View(words.TAG, IS_FILLER, 1, 3, 2, 0),
+    View(words.STEM, IS_MODIFIER | IS_NOT_VERB, 0, 2, 1),
+    View(words.TAG, IS_FILLER, 1, 3, 2),
 )
 
 LONGEST_WINDOW = 20
@@ -120,6 +121,9 @@ def _hash_views(
                 values[at] = rows[units[at], view[0]] if units[at] >= 0 else _EDGE
             values[one], values[other] = _EARLIER - 2 * backward, _LATER - 2 * backward
             seed = mix(view[0] + 16 * view[1], view[2] + 2 * view[4])
+            if view[6]:
+                gap, listed = other - one, places[earlier, LIST_FIRST] == places[later, LIST_FIRST]
+                seed = mix(seed, 0 if listed else 1 + (gap > 2) + (gap > 4) + (gap > 8))
             for start in range(length):
                 key = seed + np.uint64((start > one) + (start > other))
                 for at in range(start, min(start + view[3], length)):

@@ -100,7 +100,7 @@ class PhraseHmm:
     def prime(self, support: Sequence["Examples"]) -> None:
         self._support = support
 
-    def _allowed(self, sentences: Sentences, positive: Array | None = None) -> Array:
+    def allowed_states(self, sentences: Sentences, positive: Array | None = None) -> Array:
         """The word states open to each word: those of the labelled path if `positive` is given, else any."""
         label, term, _ = self.STATES.T
         of_word, of_segment = (
@@ -152,7 +152,7 @@ class PhraseHmm:
         tables = (self.tables.steps[..., :-1], across, self.tables.words, self.tables.tags)
         return tuple(np.array(table, np.float64, order="C") for table in tables)
 
-    def _counts(self, data: Sequence[tuple[Sentences, Array]]) -> Tables:
+    def expected_counts(self, data: Sequence[tuple[Sentences, Array]]) -> Tables:
         """How often each event is expected on the allowed paths."""
         model = self._flattened()
         inside, across, words, tags = counts = tuple(np.zeros_like(table) for table in model)
@@ -174,18 +174,18 @@ class PhraseHmm:
         read = [
             (Sentences(x.scene, x.pairs, self.vocabulary.keys), x.positive) for x in examples if len(x.pairs)
         ]
-        labelled = [(sentences, self._allowed(sentences, positive)) for sentences, positive in read]
-        free = [(sentences, self._allowed(sentences)) for sentences, _ in read]
+        labelled = [(sentences, self.allowed_states(sentences, positive)) for sentences, positive in read]
+        free = [(sentences, self.allowed_states(sentences)) for sentences, _ in read]
 
         possible = self._possible()
         self.tables = _normalised(possible)
-        seen = self._counts(labelled)
+        seen = self.expected_counts(labelled)
         background = seen.words.sum(axis=1, keepdims=True) + 0.1  # each segment type's own words
         prior = Tables(*(0.1 * table for table in possible))
         prior = prior._replace(words=_SMOOTHING * background / background.sum(-1, keepdims=True))
         self.tables = _normalised(Tables(*(a + b for a, b in zip(seen, prior, strict=True))))
         for _ in range(self.rounds):
-            tables = zip(self.tables, self._counts(labelled), self._counts(free), strict=True)
+            tables = zip(self.tables, self.expected_counts(labelled), self.expected_counts(free), strict=True)
             self.tables = _normalised(
                 Tables(*(p * ((right + 2) / (all + 2)) ** _STEP for p, right, all in tables))
             )
@@ -198,7 +198,12 @@ class PhraseHmm:
         sentences = Sentences(scene, pairs[order], self.vocabulary.keys)
         path, chance = np.zeros(len(sentences.units), np.int32), np.zeros(len(sentences.bounds) - 1)
         lattice.decode(
-            self._flattened(), sentences.columns, sentences.bounds, self._allowed(sentences), path, chance
+            self._flattened(),
+            sentences.columns,
+            sentences.bounds,
+            self.allowed_states(sentences),
+            path,
+            chance,
         )
         subject, object = self.STATES[path[sentences.pairs], 0].T
         scores = np.empty(len(pairs))

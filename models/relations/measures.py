@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from medlode.kernels import Array, kernel
+from medlode.kernels import Array, inline, kernel
 from medlode.models.relations import cues
 from medlode.models.relations.candidates import REACH, entity_pairs, group_maximum
 from medlode.models.relations.features import LONGEST_READING, View, read
@@ -19,19 +19,61 @@ from medlode.models.relations.scene import (
 from medlode.models.relations.words import CUE, FIRST_WORD_ROW, IS_FILLER, STEM
 
 LOWEST = -12.0  # stands in for the score of a pair that does not exist
-_VIEW = np.array(View(CUE, IS_FILLER, 1, 1, 4, 0), np.int32)
+_VIEW = np.array(View(CUE, IS_FILLER, 1, 1, 4), np.int32)
+_FAR = 30  # units
+
+# What `_read_cues` measures. A trigger is a word such as "binds": how many are near, and how far away the
+# closest are, between the mentions and outside them; and how many other names come before and after it.
+_LENGTH, _TRIGGERS, _FIRST_TRIGGER, _LAST_TRIGGER, _LEFT_TRIGGER, _RIGHT_TRIGGER = range(6)
+_NAMES_BEFORE, _NAMES_AFTER = 6, 7
+_BRACKETS, _NEIGHBOURS = 8, 10  # for each mention: the open brackets, and the cues on its two sides
+_CUE_MEASURES = 14
+
+
+@inline
+def _is_trigger(cue: int) -> bool:
+    return cue == cues.BIND or cues.MODIFY <= cue <= cues.ASSOCIATE
 
 
 @kernel
-def _count_cues(rows: Array, closers: Array, places: Array, pairs: Array, view: Array, out: Array) -> None:
-    """Count each class of cue before, between and after the mentions, and then all that lies between."""
+def _read_cues(rows: Array, closers: Array, places: Array, pairs: Array, view: Array, out: Array) -> None:
+    """Fill in the `_CUE_MEASURES`, then the count of each class of cue before, between and after the pair."""
     units = np.empty(LONGEST_READING, np.int32)
     for pair in range(len(pairs)):
+        earlier, later = places[pairs[pair, 0]], places[pairs[pair, 1]]
         one, other, length = read(rows, closers, places, pairs[pair, 0], pairs[pair, 1], view, units)
+        row = out[pair]
+        row[_LENGTH] = other - one
+        row[_FIRST_TRIGGER] = row[_LAST_TRIGGER] = row[_LEFT_TRIGGER] = row[_RIGHT_TRIGGER] = _FAR
+        names = 0
         for at in range(length):
-            if units[at] >= 0:
-                out[pair, ((at > one) + (at > other)) * cues.CUE_COUNT + rows[units[at], CUE]] += 1
-        out[pair, -1] = other - one
+            cue = rows[units[at], CUE] if units[at] >= 0 else -1
+            if cue >= 0:
+                row[_CUE_MEASURES + ((at > one) + (at > other)) * cues.CUE_COUNT + cue] += 1
+            if abs(at - one) == 1:
+                row[_NEIGHBOURS + (at > one)] = cue
+            if abs(at - other) == 1:
+                row[_NEIGHBOURS + 2 + (at > other)] = cue
+            if one < at < other:
+                names += cue == cues.NAME
+                row[_NAMES_AFTER] += cue == cues.NAME and row[_FIRST_TRIGGER] < _FAR
+                if _is_trigger(cue):
+                    row[_FIRST_TRIGGER] = min(row[_FIRST_TRIGGER], at - one)
+                    row[_LAST_TRIGGER], row[_NAMES_BEFORE] = other - at, names
+        depth = 0
+        for unit in range(
+            max(earlier[SENTENCE_FIRST], earlier[FIRST] - _FAR), min(later[SENTENCE_END], later[END] + _FAR)
+        ):
+            cue = rows[unit, CUE]
+            depth += (cue == cues.OPEN) - (cue == cues.CLOSE)
+            if unit == earlier[FIRST] or unit == later[FIRST]:
+                row[_BRACKETS + (unit > earlier[FIRST])] = depth
+            if _is_trigger(cue):
+                row[_TRIGGERS] += 1
+                if unit < earlier[LIST_FIRST]:
+                    row[_LEFT_TRIGGER] = earlier[LIST_FIRST] - unit
+                elif unit >= later[LIST_END]:
+                    row[_RIGHT_TRIGGER] = min(row[_RIGHT_TRIGGER], unit - later[LIST_END])
 
 
 def rival_scores(groups: Array, scores: Array, size: int) -> Array:
@@ -81,11 +123,11 @@ class Layout:
             closing[earlier, STEM] == closing[later, STEM],
         ]
 
-    def measures(self, scores: Array) -> Array:
-        """A row for each pair, given the linear model's scores."""
+    def measures(self, scores: Array, gate: Array) -> Array:
+        """A row for each pair, given the scores of the large linear model and of the small one."""
         scene, pairs, size = self.scene, self.pairs, len(self.scene.places)
-        counts = np.zeros((len(pairs), 3 * cues.CUE_COUNT + 1), np.float32)
-        _count_cues(scene.rows, scene.closers, scene.places, self.ordered, _VIEW, counts)
+        counts = np.zeros((len(pairs), _CUE_MEASURES + 3 * cues.CUE_COUNT), np.float32)
+        _read_cues(scene.rows, scene.closers, scene.places, self.ordered, _VIEW, counts)
         one, other = (scene.places[mentions].T for mentions in self.ordered.T)
         rivals = rival_scores(self.ordered.ravel(), scores.repeat(2), size).reshape(-1, 2).T
         lists = np.searchsorted(scene.places[:, LIST_FIRST], [one[LIST_FIRST], other[LIST_FIRST]])
@@ -94,6 +136,7 @@ class Layout:
         frequency = np.bincount(scene.mentions.entity)[scene.mentions.entity[self.ordered]].T
         columns = [
             scores,
+            gate,
             *rivals,
             *(scores - rivals),
             *(
@@ -106,6 +149,7 @@ class Layout:
             self.distance,
             pairs[:, 0] > pairs[:, 1],
             one[LIST_FIRST] == other[LIST_FIRST],
+            one[SENTENCE_END] - one[SENTENCE_FIRST],
             one[FIRST] - one[SENTENCE_FIRST],
             other[SENTENCE_END] - other[END],
             *(place[FIRST] - place[LIST_FIRST] for place in (one, other)),

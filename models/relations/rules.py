@@ -92,7 +92,9 @@ def _judge(rows: Array, closers: Array, places: Array, pairs: Array, one_type: b
             or _denied_after(rows, other[LIST_END], other[SENTENCE_END], listed)
         ):
             out[pair] |= DENIED
-        if one[FIRST] == other[FIRST]:
+        if one_type and one[END] == other[FIRST]:
+            out[pair] |= LISTED
+        elif one[FIRST] == other[FIRST]:
             out[pair] |= SAME
         elif listed:
             link = rows[one[END], CUE] if one[END] + 1 == other[FIRST] else cues.AND

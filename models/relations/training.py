@@ -24,6 +24,7 @@ from medlode.models.relations.corpora import (
     read_abstracts,
     sample_sentences,
     with_tagged_mentions,
+    without_held_out,
 )
 from medlode.models.relations.examples import Examples, Reading, make_examples
 from medlode.models.relations.extractors import Extractor, new_extractor, save_extractor
@@ -54,6 +55,7 @@ class RelationSpec:
     corpora: tuple[CorpusSpec, ...] = ()
     tuples: tuple[TupleTable, ...] = ()
     weak_sentences: int = 30_000
+    held_out: float = 0.0  # the share of the tuples to keep out of training, for scoring later
     folds: int = 5  # of the cross-validation that gives the scores; 0 for none
     threshold: float = 0.0  # by default that with the best F1 in cross-validation
 
@@ -94,7 +96,8 @@ def gather_examples(
     """The examples to fit, and those that support them: weak labels do, if there are gold ones."""
     corpora = [(corpus, read_relation_corpus(corpus.path, corpus.format)) for corpus in spec.corpora]
     if weak is not None:
-        corpora.append((CorpusSpec(Path()), as_documents(sample_sentences(weak, spec.weak_sentences))))
+        sentences = as_documents(sample_sentences(weak, spec.weak_sentences))
+        corpora.append((CorpusSpec(Path()), without_held_out(sentences, spec.held_out)))
     gold = [[d for d in documents if d.fold is None and not corpus.support] for corpus, documents in corpora]
     fitted = {document.doc_id for documents in gold for document in documents}
     main: list[Examples] = []

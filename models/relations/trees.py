@@ -40,7 +40,7 @@ class Trees(NamedTuple):
         return scores
 
 
-def fit_trees(measures: Array, positive: Array, weight: Array, count: int = 200) -> Trees:
+def fit_trees(measures: Array, positive: Array, weight: Array, count: int = 150) -> Trees:
     """The first measure must be a model's log-odds, which stand alone where examples are too few."""
     from sklearn.ensemble import HistGradientBoostingClassifier
 
@@ -52,12 +52,12 @@ def fit_trees(measures: Array, positive: Array, weight: Array, count: int = 200)
         return trees
     used = np.flatnonzero((measures[rows] != measures[0]).sum(axis=0) >= 20)
     model = HistGradientBoostingClassifier(
-        learning_rate=0.04,
+        learning_rate=0.05,
         max_iter=count,
         max_depth=_DEPTH,
         l2_regularization=5,
         max_features=0.25,
-        max_bins=48,
+        max_bins=32,
         early_stopping=False,
         random_state=0,
     ).fit(measures[rows][:, used], positive[rows], None if (weight[rows] == 1).all() else weight[rows])
