@@ -125,6 +125,17 @@ def test_a_bad_download_leaves_nothing_and_the_others_go_on(mirror, name, conten
     assert sorted(mirror.files()) == ["s800/SPECIES_Test.PubTator", "s800/SPECIES_Train.PubTator"]
 
 
+def test_only_the_needed_part_of_a_table_is_kept(mirror):
+    annotations = b"#version: 1\ndatabase_id\tdisease_name\thpo_id\n"
+    annotations += b"OMIM:1\tAn illness\tHP:1\nOMIM:1\tAn illness\tHP:2\n"
+    mirror.publish("gene-disease", b"P1\tABC\tDOID:1\n", b"ncbi_gene_id\n", annotations)
+    assert mirror.run("gene-disease").exit_code == 0
+    assert (
+        mirror.files()["gene-disease/hpo_disease_names.tsv"]
+        == b"database_id\tdisease_name\nOMIM:1\tAn illness\n"
+    )
+
+
 def test_a_zip_bomb_is_refused(mirror, monkeypatch):
     monkeypatch.setattr("medlode.formats.limits.GROWTH_ALLOWANCE", 0)
     mirror.publish("biored", zipped({"Train.PubTator": bytes(4 << 20)}))

@@ -8,12 +8,14 @@ class Download(NamedTuple):
 
     `keep` maps a place in the data folder to a pattern for the end of an archive member's path, or to "" for
     the download itself. A place that ends in "/" takes all matching members. A place that ends in ".gz" is
-    stored gzipped. What is kept must match `content` within its first megabyte.
+    stored gzipped. What is kept must match `content` within its first megabyte. Of a table, only the
+    distinct matches of `excerpt` are kept, if it is given.
     """
 
     url: str
     keep: dict[str, str]
     content: bytes
+    excerpt: bytes | None = None
 
 
 class Source(NamedTuple):
@@ -36,8 +38,8 @@ _AIONER = f"{_RAW}/ncbi/AIONER/b883c1a89485f8e187afa8425cbc4c958d0dab0d/data/pub
 _PUBTATOR = rb"^\d+\|t\|"
 
 
-def _file(url: str, place: str, content: bytes) -> Download:
-    return Download(url, {place: ""}, content)
+def _file(url: str, place: str, content: bytes, excerpt: bytes | None = None) -> Download:
+    return Download(url, {place: ""}, content, excerpt)
 
 
 def _files(base: str, folder: str, names: list[str], content: bytes) -> list[Download]:
@@ -207,6 +209,12 @@ _RELATIONS = {
                 "gene-disease/hpo_genes_to_disease.txt",
                 rb"^ncbi_gene_id",
             ),
+            _file(
+                f"{_OBO}/hp/hpoa/phenotype.hpoa",
+                "gene-disease/hpo_disease_names.tsv",
+                rb"^\w+\tdisease_name\b",
+                rb"^[^#\t\n]+\t[^\t\n]+",
+            ),
         ],
     ),
     "protein-location": Source(
@@ -219,6 +227,7 @@ _RELATIONS = {
                     f"/GO_annotations-{taxon}-direct-expev.tsv",
                     f"protein-location/GO_CC-{taxon}-direct-expev.tsv",
                     rb"^go_id\t",
+                    rb"^go_id\t.*|^.*\tcellular_component\t.*",
                 )
                 for taxon in (9606, 559292)
             ),
@@ -226,6 +235,7 @@ _RELATIONS = {
                 f"{_SGD}/literature/go_slim_mapping.tab",
                 "protein-location/sgd_go_slim_component.tab",
                 rb"\tGO:",
+                rb"^.*\tC\t.*",
             ),
         ],
     ),

@@ -27,16 +27,17 @@ def unpack(file: BinaryIO, download: Download, folder: Path) -> None:
     No path comes from the archive: a member lends at most its plain base name, and links are passed over.
     """
     if list(download.keep.values()) == [""]:
-        _store(file, folder / next(iter(download.keep)), download.content)
+        _store(file, path := folder / next(iter(download.keep)), download.content)
+        if download.excerpt:
+            lines = dict.fromkeys(re.findall(download.excerpt, path.read_bytes(), re.MULTILINE))
+            path.write_bytes(b"".join(line + b"\n" for line in lines))
         return
     try:
         for name, member in _members(file):
-            path = PurePosixPath(name)
+            base = PurePosixPath(name).name
             for place, pattern in download.keep.items():
-                if fnmatchcase(f"/{name}", f"*/{pattern}") and _PLAIN_NAME.fullmatch(path.name):
-                    _store(
-                        member, folder / place / (path.name if place.endswith("/") else ""), download.content
-                    )
+                if fnmatchcase(f"/{name}", f"*/{pattern}") and _PLAIN_NAME.fullmatch(base):
+                    _store(member, folder / place / (base if place.endswith("/") else ""), download.content)
                     break
     except (tarfile.TarError, zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, RuntimeError):
         raise InputError("it is not a whole zip or tar archive; try again later, or use --mirror.") from None
