@@ -76,7 +76,7 @@ def originals() -> list[bytes]:
     documents = next(read_records(io.BytesIO(files[0]), "input")).select(DOCUMENTS.names)
     for name in ("jsonl", "bioc-xml", "bioc-json", "pubtator"):
         others = {table: TABLES[table].empty_table() for table in FORMATS[name].tables}
-        files.append(b"".join(FORMATS[name].write(in_batches(documents, others))))
+        files.append(b"".join(FORMATS[name].write(in_batches([others | {"documents": documents}]))))
     pq.write_table(documents, parquet := io.BytesIO(), compression="none", store_schema=False)
     return [*files, files[0], parquet.getvalue()]
 

@@ -66,11 +66,10 @@ ROWS = {"mentions": MENTIONS, "relations": [RELATION], "doc_entities": [{"doc_id
 
 
 def export(name, documents=DOCUMENTS, rows=ROWS):
-    others = {
-        table: pa.Table.from_pylist(rows.get(table, []), TABLES[table]) for table in FORMATS[name].tables
-    }
+    write, tables = FORMATS[name]
+    rows = rows | {"documents": documents}
     return b"".join(
-        FORMATS[name].write(in_batches(pa.Table.from_pylist(documents, TABLES["documents"]), others))
+        write(in_batches([{t: pa.Table.from_pylist(rows.get(t, []), TABLES[t]) for t in tables}]))
     )
 
 

@@ -34,13 +34,8 @@ def command(dataset: str, name: str, output: str) -> None:
 
     snapshot = Snapshot(dataset)
     write, tables = exports.FORMATS[name]
-    chunks = write(
-        batch
-        for bucket in snapshot.buckets
-        for batch in exports.in_batches(
-            snapshot.read("documents", bucket), {table: snapshot.read(table, bucket) for table in tables}
-        )
-    )
+    buckets = ({table: snapshot.read(table, bucket) for table in tables} for bucket in snapshot.buckets)
+    chunks = write(exports.in_batches(buckets))
     if output == "-" or (Path(output).exists() and not Path(output).is_file()):  # a pipe or a device
         with click.open_file(output, "wb") as stream:
             stream.writelines(chunks)

@@ -11,14 +11,14 @@ __all__ = ["FORMATS", "Batch", "in_batches"]
 
 class Format(NamedTuple):
     write: Callable[[Iterable[Batch]], Iterator[bytes]]
-    tables: tuple[str, ...]  # those that it needs, beside `documents`
+    tables: tuple[str, ...]  # those that it needs
 
 
 FORMATS = {
-    "pubtator": Format(pubtator.write, ("mentions", "relations")),
-    "bioc-xml": Format(bioc.write_xml, ("mentions", "relations")),
-    "bioc-json": Format(bioc.write_json, ("mentions", "relations")),
-    "jsonl": Format(jsonl.write, ("mentions", "doc_entities", "relations")),
-    "chemdner-cem": Format(chemdner.write_mentions, ("mentions",)),
-    "chemdner-cdi": Format(chemdner.write_index, ("mentions",)),
+    "pubtator": Format(pubtator.write, ("documents", "mentions", "relations")),
+    "bioc-xml": Format(bioc.write_xml, ("documents", "mentions", "relations")),
+    "bioc-json": Format(bioc.write_json, ("documents", "mentions", "relations")),
+    "jsonl": Format(jsonl.write, ("documents", "mentions", "doc_entities", "relations")),
+    "chemdner-cem": Format(chemdner.write_mentions, ("documents", "mentions")),
+    "chemdner-cdi": Format(chemdner.write_index, ("documents", "mentions")),
 }

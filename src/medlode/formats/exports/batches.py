@@ -1,6 +1,6 @@
 """Documents together with their rows of the other tables."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 
 import numpy as np
 import pyarrow as pa
@@ -8,11 +8,13 @@ import pyarrow.compute as pc
 
 from medlode.formats.records import BATCH_ROWS
 
+Tables = Mapping[str, pa.Table]
+
 
 class Batch:
     """Tables by name. The others are sorted by their column `document`, a row of `documents`."""
 
-    def __init__(self, tables: Mapping[str, pa.Table]) -> None:
+    def __init__(self, tables: Tables) -> None:
         self.tables = {name: _contiguous(table) for name, table in tables.items()}
         self.documents = self.tables["documents"]
 
@@ -37,9 +39,21 @@ def _contiguous(table: pa.Table) -> pa.RecordBatch:
     return pa.record_batch([column.combine_chunks() for column in table.columns], names=table.column_names)
 
 
-def in_batches(documents: pa.Table, others: Mapping[str, pa.Table]) -> Iterator[Batch]:
-    """Cut tables that cover the same documents into batches. A document's rows keep their order."""
-    placed = {}
+def in_batches(parts: Iterable[Tables]) -> Iterator[Batch]:
+    """Each part is `documents` and their rows of other tables. Small parts are joined and large ones cut."""
+    waiting: list[Tables] = []
+    for part in parts:
+        waiting.append(part)
+        if sum(len(part["documents"]) for part in waiting) >= BATCH_ROWS:
+            yield from _cut(waiting)
+            waiting = []
+    if waiting:
+        yield from _cut(waiting)
+
+
+def _cut(parts: list[Tables]) -> Iterator[Batch]:
+    others = {name: pa.concat_tables(part[name] for part in parts) for name in parts[0]}
+    documents, placed = others.pop("documents"), {}
     for name, table in others.items():
         document = pc.index_in(table["doc_id"], documents["doc_id"].combine_chunks()).fill_null(-1).to_numpy()
         if (np.diff(document) < 0).any():
