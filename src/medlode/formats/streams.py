@@ -106,7 +106,7 @@ def _decompressed(stream: BinaryIO, open_compressed: Any) -> Iterator[bytes]:
         yield from held
     except EOFError:
         raise truncated("its compressed data") from None
-    except (gzip.BadGzipFile, igzip_lib.IsalError, lzma.LZMAError):
+    except (gzip.BadGzipFile, igzip_lib.IsalError, lzma.LZMAError):  # type: ignore[misc]
         raise InputError("its compressed data is corrupt; fetch the file again.") from None
 
 
