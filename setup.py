@@ -16,6 +16,7 @@ setup(
     package_dir={"medlode": "src/medlode", **{f"medlode.{name}": name for name in MAPPED}},
     package_data={
         "": ["*.html", "*.css", "*.js", "*.toml", "*.tsv", "*.txt", "*.jsonl", "py.typed"],
+        "medlode.query": ["templates/*"],
         "medlode.models": ["default/**/*", "recipes/*"],
     },
     include_package_data=False,

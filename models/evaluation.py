@@ -37,7 +37,8 @@ def score_tables(
             ", ".join(sorted({label.type for document in documents for label in document.labels})) or "none"
         )
         raise UsageError(
-            f"The corpus has no label for {', '.join(types)} (its labels: {seen}); match them with --type and --labels."
+            f"The corpus has no label for {', '.join(types)} (its labels: {seen}); "
+            "match them with --type and --labels."
         )
     if {"chemical", "disease"} <= scores.keys() and (
         related := score_relations(documents, tables["relations"])

@@ -10,9 +10,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from medlode.kernels import Array, inline, kernel, mix
-from medlode.models.crf import lattice
 from medlode.models.crf.features import MAX_REACH, TokenFeatures, WordFeatures
+from medlode.models.crf.trellis import Trellis, exponentiate, forward_backward
 from medlode.models.crf.weights import Crf, ordered_states
+from medlode.simd import LANES
 
 _RATE = 0.2
 _SMALLEST = 0.03  # a row of weights that differ by less is left out
@@ -28,6 +29,7 @@ class _Features(NamedTuple):
     value: Array
     word: Array  # per token
     words: int
+    most: int  # the length of the longest list
 
 
 @inline
@@ -76,6 +78,27 @@ def _step(
         weights[row * len(states) + state] += rate * gradient[token, state]
 
 
+@inline
+def _gradients(
+    trellis: Trellis, odds: Array, gold: Array, gradient: Array, wrong: Array, surplus: Array
+) -> None:
+    """A sentence's gradients by [token, state] and, in `surplus`, by transition."""
+    moves, alpha, beta, scale, states = trellis
+    count = len(states)
+    surplus[:] = 0
+    for token in range(len(gold)):
+        for state in range(count):
+            gradient[token, state] = (state == gold[token]) - alpha[token, state, 0] * beta[token, state, 0]
+        wrong[token] = gradient[token, gold[token]] > _NEGLIGIBLE
+        if token and (wrong[token] or wrong[token - 1]):
+            surplus[gold[token - 1], gold[token]] += 1
+            for state in range(count):
+                ahead = scale[token, 0] * beta[token, state, 0]
+                ahead *= odds[token * (count - 1) + state - 1] if state else 1
+                for source in range(count):
+                    surplus[source, state] -= alpha[token - 1, source, 0] * moves[source, state, 0] * ahead
+
+
 @kernel
 def _epoch(
     features: _Features,
@@ -86,57 +109,32 @@ def _epoch(
     dropout: int,
     weights: Array,
     squares: Array,
-    states: Any,
+    trellis: Trellis,
 ) -> None:
     """`weights` is flat [row, state], and its first rows are the transitions."""
-    count, longest = len(states), np.diff(sentences).max()
-    alpha, beta, scale = np.empty((longest, count)), np.empty((longest, count)), np.empty(longest)
-    scores, odds = (
-        np.empty((longest + 2 * MAX_REACH) * count, np.float32),
-        np.empty(longest * count, np.float32),
-    )
+    states = trellis.states
+    count, longest = len(states), len(trellis.scale)
+    scores = np.empty((longest + 2 * MAX_REACH) * count, np.float32)
+    odds = np.zeros(longest * count + LANES, np.float32)
     gradient, wrong = np.empty((longest, count), np.float32), np.empty(longest, np.bool_)
-    moves, surplus = np.empty((count, count)), np.empty((count, count), np.float32)
-    kept, ends = (
-        np.empty(2 * longest * np.diff(features.bounds).max() + 1, np.int64),
-        np.zeros(longest + 1, np.int64),
-    )
+    surplus = np.empty((count, count), np.float32)
+    kept, ends = np.empty(2 * longest * features.most + 1, np.int64), np.zeros(longest + 1, np.int64)
     for sentence in order:
-        first, size = sentences[sentence], sentences[sentence + 1] - sentences[sentence]
+        first, end = sentences[sentence], sentences[sentence + 1]
+        size = end - first
         scores[: (size + 2 * MAX_REACH) * count] = 0
-        _score(
-            features, first, first + size, mix(seed, sentence), dropout, weights, scores, states, kept, ends
-        )
+        _score(features, first, end, mix(seed, sentence), dropout, weights, scores, states, kept, ends)
         for token in range(size):
             origin = (token + MAX_REACH) * count
             for state in range(1, count):
                 odds[token * (count - 1) + state - 1] = scores[origin + state] - scores[origin]
-        own = odds[: size * (count - 1)]
-        lattice.exponentiate(own)
+        exponentiate(odds[: size * (count - 1)])
         for source in range(count):
             for state in range(count):
-                moves[source, state], surplus[source, state] = (
-                    np.exp(weights[source * count + state] - weights[0]),
-                    0,
-                )
-        lattice.forward(own, count - 1, 0, moves, states, alpha, scale)
-        lattice.backward(own, count - 1, 0, moves, states, alpha, scale, beta)
+                trellis.moves[source, state, 0] = np.exp(weights[source * count + state] - weights[0])
+        forward_backward(trellis, odds, 0, 1, size)
+        _gradients(trellis, odds, gold[first:end], gradient, wrong, surplus)
 
-        for token in range(size):
-            right = gold[first + token]
-            wrong[token] = alpha[token, right] * beta[token, right] < 1 - _NEGLIGIBLE
-            for state in range(count):
-                gradient[token, state] = (state == right) - alpha[token, state] * beta[token, state]
-            if token and (wrong[token] or wrong[token - 1]):
-                surplus[gold[first + token - 1], right] += 1
-                for state in range(count):
-                    ahead = (
-                        lattice.emission(own, token * (count - 1), state, 1.0)
-                        * scale[token]
-                        * beta[token, state]
-                    )
-                    for source in range(count):
-                        surplus[source, state] -= alpha[token - 1, source] * moves[source, state] * ahead
         for source in range(count):
             _step(weights, squares, source, surplus, source, np.float32(1), states)
         for token in range(size):
@@ -152,7 +150,7 @@ def _epoch(
 def _number(
     word: Array, words: WordFeatures, tokens: TokenFeatures, reserved: int
 ) -> tuple[_Features, Array, Array]:
-    """The features with their rows of weights, and the feature and offset of each row after the reserved ones."""
+    """Give the features rows of weights after the reserved ones; also each row's feature and offset."""
     present = words.ids > 0
     values = np.ones(words.ids.shape, np.float32)
     values[:, : words.values.shape[1]] = words.values
@@ -167,6 +165,7 @@ def _number(
         np.concatenate([values[present], (tokens.ids > 0).astype(np.float32)]),
         word,
         len(words.ids),
+        max(words.ids.shape[1], np.diff(tokens.bounds).max()),
     )
     ids = np.repeat(distinct, 2 * reach + 1)
     return features, ids, (np.arange(len(ids)) - np.repeat(starts + reach, 2 * reach + 1)).astype(np.int8)
@@ -193,20 +192,12 @@ def fit(
     features, ids, offsets = _number(word, words, tokens, len(states))
     weights = np.zeros((len(states) + len(ids), len(states)), np.float32)
     squares, mean = np.full(len(weights), 0.1, np.float32), np.zeros(weights.shape, np.float32)
-    random, level, constant = np.random.default_rng(seed), round(256 * dropout), (0,) * len(states)
+    random, level = np.random.default_rng(seed), round(256 * dropout)
+    trellis = Trellis.of([], len(states), np.diff(sentences).max())
     for epoch in range(epochs):
         order = random.permutation(np.flatnonzero(np.diff(sentences)))
-        _epoch(
-            features,
-            sentences,
-            order,
-            gold,
-            random.integers(1 << 62),
-            level,
-            weights.ravel(),
-            squares,
-            constant,
-        )
+        dropping = random.integers(1 << 62), level
+        _epoch(features, sentences, order, gold, *dropping, weights.ravel(), squares, trellis)
         live = np.flatnonzero(squares > np.float32(0.1))
         rows, rate = weights[live], _RATE / np.sqrt(squares[live, None])
         length = np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), 1e-9)

@@ -1,25 +1,26 @@
-"""Kernels that score sentences and run the dynamic programs over their states.
+"""Kernels that add up the weights of features into each token's scores.
 
 Scores are relative to each CRF's first state, which so needs no column. The CRFs of one decoder lie side by
-side: a token has `width` scores, and a word's row holds those of its whole window.
+side: a token has `width` scores, as [state, CRF]. A feature or a word has a row of weights that holds the
+scores of all tokens within its reach, so it is added to a sentence's scores in one sweep.
 """
 
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from medlode.kernels import Array, inline, kernel, slot_of
+from medlode.kernels import Array, home_slot, inline, kernel, slot_of
+from medlode.models.crf.features import MAX_REACH
+from medlode.simd import add_four, prefetch
 
-_LOG2_E = np.float32(1.4426950408889634)
-_LIMIT = np.float32(80.0)  # exp of this still fits a float32
-_HUGE = 1e100
+_AHEAD = 8  # how far ahead memory is asked for; waiting for it would be most of the cost
+_LINE = 16  # `float32` values in a line of the processor's cache
 
 
 class Tables(NamedTuple):
     keys: Array  # the features, in a table for `slot_of`
-    bounds: Array  # slot s has the weights `bounds[s]:bounds[s + 1]`
-    places: Array  # per weight: its place in a word's row
-    weights: Array
+    starts: Array  # per slot: where its row starts in `weights`, 0 if it is empty
+    weights: Array  # float32; each row is padded to a multiple of four
     width: int
     reach: int
 
@@ -28,218 +29,60 @@ class Batch(NamedTuple):
     rows: Array  # [row, place]: summed weights of words
     row: Array  # per token
     sentences: Array
-    bounds: Array  # `TokenFeatures`
-    ids: Array
-
-
-@inline
-def _add(tables: Tables, feature: Any, value: Any, out: Array, origin: Any) -> None:
-    slot = slot_of(tables.keys, feature)
-    for at in range(tables.bounds[slot], tables.bounds[slot + np.uint64(1)]):
-        out[origin + tables.places[at]] += tables.weights[at] * value
+    bounds: Array  # as in `TokenFeatures`
+    located: Array  # `locate` of its ids
 
 
 @kernel
-def sum_words(tables: Tables, ids: Array, values: Array, out: Array) -> None:
-    """Add the weights of each word's features to its row of the flat array `out`."""
-    size = tables.width * (2 * tables.reach + 1)
-    for word in range(len(ids)):
-        for at in range(ids.shape[1]):
-            if ids[word, at]:
-                value = values[word, at] if at < values.shape[1] else np.float32(1)
-                _add(tables, ids[word, at], value, out, np.uint64(word * size))
+def locate(tables: Tables, ids: Array) -> Array:
+    """Each feature's start in `weights`, with its reach in the lowest bits. 0 if it has no weights."""
+    located = np.empty(len(ids), np.uint32)
+    for at in range(len(ids)):
+        coming = home_slot(tables.keys, ids[min(at + 2 * _AHEAD, len(ids) - 1)])
+        prefetch(tables.keys, coming)
+        prefetch(tables.starts, coming)
+        start = tables.starts[slot_of(tables.keys, ids[at])]
+        located[at] = start * (MAX_REACH + 1) + np.int64(ids[at] & np.uint64(MAX_REACH)) if start else 0
+    return located
+
+
+@inline
+def _add_feature(tables: Tables, located: Array, at: int, value: Any, out: Array, origin: int) -> None:
+    """Add a feature's row to the window that starts at `origin`."""
+    coming = located[np.uint64(min(at + _AHEAD, len(located) - 1))] // (MAX_REACH + 1)
+    for line in range(4):
+        prefetch(tables.weights, coming + line * _LINE)
+    start, reach = divmod(np.int64(located[np.uint64(at)]), MAX_REACH + 1)
+    if start:
+        origin += (tables.reach - reach) * tables.width
+        for place in range(0, (2 * reach + 1) * tables.width, 4):
+            add_four(out, origin + place, tables.weights, start + place, value)
+
+
+@kernel
+def sum_words(
+    tables: Tables, located: Array, columns: Array, bounds: Array, values: Array, out: Array
+) -> None:
+    """Add to each word's row the features `bounds[word]:bounds[word + 1]`, which came from these columns."""
+    for word in range(len(out)):
+        for at in range(bounds[word], bounds[word + 1]):
+            value = values[word, columns[at]] if columns[at] < values.shape[1] else np.float32(1)
+            _add_feature(tables, located, at, value, out, word * out.shape[1])
 
 
 @inline
 def score(tables: Tables, batch: Batch, first: int, end: int, buffer: Array) -> Any:
-    """Score one sentence into a `Decoder.buffer`, and return the slice that holds it, flat as [token, column]."""
-    width, margin = tables.width, tables.width * tables.reach
-    for at in range((end - first) * width + 2 * margin):
+    """Score a sentence into a `Decoder.buffer`. Returns the slice that holds it, flat as [token, column]."""
+    width, size = tables.width, batch.rows.shape[1]
+    for at in range((end - first) * width + size):
         buffer[np.uint64(at)] = 0
     for token in range(first, end):
-        origin, row = np.uint64((token - first) * width), np.uint64(batch.row[token])
-        for at in range(batch.rows.shape[1]):
-            buffer[origin + np.uint64(at)] += batch.rows[row, np.uint64(at)]
-    for token in range(first, end):
+        coming = batch.row[np.uint64(min(token + _AHEAD, len(batch.row) - 1))] * size
+        for place in range(0, size, _LINE):
+            prefetch(batch.rows, coming + place)
+        origin, start = (token - first) * width, batch.row[np.uint64(token)] * size
+        for place in range(0, size, 4):
+            add_four(buffer, origin + place, batch.rows, start + place, 1.0)
         for at in range(batch.bounds[token], batch.bounds[token + 1]):
-            if batch.ids[at]:
-                _add(tables, batch.ids[at], np.float32(1), buffer, np.uint64((token - first) * width))
-    return slice(margin, margin + (end - first) * width)
-
-
-@inline
-def exponentiate(values: Array) -> None:
-    """In place, to about seven digits. Unlike calls of `exp`, this loop compiles to vector instructions."""
-    one = np.float32(1)
-    for at in range(len(values)):
-        power = min(max(values[at], -_LIMIT), _LIMIT) * _LOG2_E
-        whole = np.rint(power)
-        x = (power - whole) / _LOG2_E
-        series = np.float32(1 / 120) + x * np.float32(1 / 720)
-        series = np.float32(1 / 2) + x * (np.float32(1 / 6) + x * (np.float32(1 / 24) + x * series))
-        scale = np.int32((np.int32(whole) + np.int32(127)) << np.int32(23)).view(np.float32)
-        values[at] = (one + x * (one + x * series)) * scale
-
-
-@inline
-def emission(values: Array, origin: int, state: int, first_state: float) -> float:
-    return first_state if state == 0 else np.float64(values[np.uint64(origin + state - 1)])
-
-
-@inline
-def forward(
-    odds: Array, width: int, column: int, moves: Array, states: Any, alpha: Array, scale: Array
-) -> float:
-    """Fill `alpha`, and return the log of the partition function.
-
-    `states` is a tuple with an item per state: its length is known when compiling, which unrolls the loops.
-    """
-    count, logged, total = len(states), 0.0, 1.0
-    for token in range(len(odds) // width):
-        here, before = np.uint64(token), np.uint64(max(token - 1, 0))
-        total = 0.0
-        for state in range(count):
-            mass = 1.0
-            if token:
-                mass = alpha[before, 0] * moves[0, state]
-                for source in range(1, count):
-                    mass += alpha[before, source] * moves[source, state]
-            mass *= emission(odds, token * width + column, state, 1.0)
-            alpha[here, state] = mass
-            total += mass
-        scale[here] = 1.0
-        if total > _HUGE:  # it cannot fall below 1, the weight of staying in the first state
-            scale[here] = 1 / total
-            for state in range(count):
-                alpha[here, state] /= total
-            logged, total = logged + np.log(total), 1.0
-    return logged + np.log(total)
-
-
-@inline
-def backward(
-    odds: Array, width: int, column: int, moves: Array, states: Any, alpha: Array, scale: Array, beta: Array
-) -> None:
-    """Fill `beta`, scaled so that `alpha * beta` is the marginal probability."""
-    count, last = len(states), len(odds) // width - 1
-    total = 0.0
-    for state in range(count):
-        total += alpha[last, state]
-    for state in range(count):
-        beta[last, state] = 1 / total
-    for token in range(last, 0, -1):
-        here = np.uint64(token)
-        for source in range(count):
-            mass = 0.0
-            for state in range(count):
-                ahead = emission(odds, token * width + column, state, 1.0) * beta[here, state]
-                mass += moves[source, state] * ahead
-            beta[np.uint64(token - 1), source] = mass * scale[here]
-
-
-@kernel
-def viterbi(tables: Tables, batch: Batch, buffer: Array, column: int, transitions: Array, out: Array) -> None:
-    """Write each token's state on the best path."""
-    count = len(transitions)
-    back = np.empty((len(buffer) // tables.width, count), np.int16)
-    best, ahead = np.empty(count), np.empty(count)
-    for sentence in range(len(batch.sentences) - 1):
-        first, end = batch.sentences[sentence], batch.sentences[sentence + 1]
-        scores = buffer[score(tables, batch, first, end, buffer)]
-        winner = 0
-        for token in range(end - first):
-            for state in range(count):
-                top = 0.0 if token == 0 else -np.inf
-                for source in range(count if token else 0):
-                    if best[source] + transitions[source, state] > top:
-                        top, back[token, state] = best[source] + transitions[source, state], source
-                ahead[state] = top + emission(scores, token * tables.width + column, state, 0.0)
-            winner = 0
-            for state in range(count):
-                best[state] = ahead[state]
-                if best[state] > best[winner]:
-                    winner = state
-        for token in range(end - first - 1, -1, -1):
-            out[first + token] = winner
-            winner = back[token, winner]
-
-
-@kernel
-def marginals(
-    tables: Tables, batch: Batch, buffer: Array, column: int, moves: Array, states: Any, out: Array
-) -> None:
-    """Write the probability of each token's being in each state."""
-    longest = len(buffer) // tables.width
-    alpha, beta, scale = np.empty((longest, len(states))), np.empty((longest, len(states))), np.empty(longest)
-    for sentence in range(len(batch.sentences) - 1):
-        first, end = batch.sentences[sentence], batch.sentences[sentence + 1]
-        if first < end:
-            odds = buffer[score(tables, batch, first, end, buffer)]
-            exponentiate(odds)
-            forward(odds, tables.width, column, moves, states, alpha, scale)
-            backward(odds, tables.width, column, moves, states, alpha, scale, beta)
-            for token in range(end - first):
-                for state in range(len(states)):
-                    out[first + token, state] = alpha[token, state] * beta[token, state]
-
-
-@kernel
-def likely_spans(
-    tables: Tables,
-    batch: Batch,
-    buffer: Array,
-    moves: Array,
-    states: Any,
-    roles: Array,
-    floor: float,
-    spans: Array,
-    chances: Array,
-) -> int:
-    """Write (first, end, CRF) and the probability of each span above `floor`; count those that don't fit too.
-
-    A span is a state whose role opens one (1), then states that continue it (2), then any other. `held` is
-    the forward mass of the paths on which the span has lasted so far.
-    """
-    count, width, longest = len(states), tables.width, len(buffer) // tables.width
-    alpha, beta, scale = np.empty((longest, count)), np.empty((longest, count)), np.empty(longest)
-    held, extended = np.empty(count), np.empty(count)
-    found = 0
-    for sentence in range(len(batch.sentences) - 1):
-        first, size = batch.sentences[sentence], batch.sentences[sentence + 1] - batch.sentences[sentence]
-        odds = buffer[score(tables, batch, first, first + size, buffer)]
-        exponentiate(odds)
-        for crf in range(len(moves)):
-            column, move = crf * (count - 1), moves[crf]
-            # The path with no span has weight 1, so here all the others together are below the floor.
-            if forward(odds, width, column, move, states, alpha, scale) < floor:
-                continue
-            backward(odds, width, column, move, states, alpha, scale, beta)
-            for start in range(size):
-                lasting = 0.0
-                for state in range(count):
-                    held[state] = alpha[start, state] * (roles[crf, state] == 1)
-                    lasting += held[state] * beta[start, state]
-                token = start + 1
-                while lasting > floor:
-                    longer = 0.0
-                    for state in range(count if token < size else 0):
-                        mass = 0.0
-                        if roles[crf, state] == 2:
-                            for source in range(count):
-                                mass += held[source] * move[source, state]
-                            mass *= emission(odds, token * width + column, state, 1.0) * scale[token]
-                        extended[state] = mass
-                        longer += mass * beta[token, state]
-                    if lasting - longer > floor:
-                        if found < len(chances):
-                            spans[0, found], spans[1, found], spans[2, found] = (
-                                first + start,
-                                first + token,
-                                crf,
-                            )
-                            chances[found] = min(lasting - longer, 1.0)
-                        found += 1
-                    for state in range(count):
-                        held[state] = extended[state]
-                    lasting, token = longer, token + 1
-    return found
+            _add_feature(tables, batch.located, at, np.float32(1), buffer, origin)
+    return slice(width * tables.reach, width * (tables.reach + end - first))

@@ -19,7 +19,7 @@ def ordered_states(labels: Iterable[Iterable[str]]) -> list[str]:
 
 
 class Crf(NamedTuple):
-    """One row of the last four arrays for each weight that is not zero."""
+    """One row of the last four arrays for each weight that is not zero, in order of feature."""
 
     states: Array  # their names; the one outside every span, else the commonest, is first
     transitions: Array  # float64 [from, to]
@@ -46,7 +46,8 @@ class Crf(NamedTuple):
                 or [array.dtype for array in crf[1:]] != ["f8", "u8", "i1", "i2", "f4"]
                 or any(array.shape != (len(crf.feature),) for array in crf[2:])
                 or not ((crf.state >= 0) & (crf.state < count) & (crf.feature > 0)).all()
-                or (np.abs(crf.offset.astype(int)) > MAX_REACH).any()
+                or (np.abs(crf.offset.astype(int)) > crf.feature & MAX_REACH).any()
+                or (crf.feature[1:] < crf.feature[:-1]).any()
             ):
                 raise ValueError("its arrays do not fit together")
         except (ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile) as error:

@@ -16,7 +16,7 @@ from medlode.models.entities.sites import FLOOR, Sites
 from medlode.models.tokens import Tokens
 
 WIDTH = 36
-_WORTH_A_LOOK = 0.02
+_WORTH_A_LOOK = 0.03
 
 
 class Evidence(NamedTuple):

@@ -57,6 +57,7 @@ class Featurizer:
             "brown": self._words.clusters,
             "vectors": "vectors" in arrays,
             "vector_classes": "classes" in arrays,
+            "name_words": "spelling" in arrays,
         }
         for group in spec.groups:
             if not has.get(group, True):

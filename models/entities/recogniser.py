@@ -21,6 +21,7 @@ from medlode.models.entities.network import Network, rescore
 from medlode.models.entities.sites import FLOOR, Sites, find_sites
 from medlode.models.spans import Spans
 from medlode.models.tokens import Tokens
+from medlode.simd import LANES
 
 CRF_FILE = "crf.npz"
 
@@ -42,7 +43,7 @@ class Recogniser:
         self.featurizer = featurizer
         self.models = dict(models)
         self.decoder = Decoder([model.crf for model in models.values()], featurizer.of_words)
-        self._masks = np.array([FAMILIES.get(name, 0) for name in models], np.int64)
+        self.masks = np.array([FAMILIES.get(name, 0) for name in models], np.int64)
 
     def candidates(self, tokens: Tokens) -> Candidates:
         clues = self.featurizer.clues(tokens)
@@ -50,7 +51,7 @@ class Recogniser:
         sites = find_sites(
             tokens, clues.abbreviations, *self.decoder.likely_spans(batch, FLOOR), len(self.models)
         )
-        return Candidates(clues, sites, gather_evidence(tokens, sites, clues, self._masks))
+        return Candidates(clues, sites, gather_evidence(tokens, sites, clues, self.masks))
 
     def confidence(self, evidence: Evidence) -> Array:
         confidence = evidence.items[:, 1].astype(np.float64)
@@ -86,9 +87,11 @@ def load_type(folder: Path, weights: bytes | None = None) -> tuple[TypeModel, Fe
         features = FeaturesSpec(tuple(settings["features"]["groups"]), settings["features"]["window"])
         arrays = load_arrays(folder)
         network = (
-            Network(**{name: array.astype(np.float32) for name, array in arrays.items()}) if arrays else None
+            Network(**{name: array.astype(np.float64, order="C") for name, array in arrays.items()})
+            if arrays
+            else None
         )
-        if network and network.hidden.shape != (WIDTH + 1, len(network.output) - 1):
+        if network and network.hidden.shape != (WIDTH + 1, (len(network.output) - 1) // LANES * LANES):
             raise ValueError("its network has the wrong shape")
         threshold = float(settings["threshold"])
     except (ValueError, KeyError, TypeError) as error:

@@ -9,7 +9,7 @@ from medlode.models.entities.abbreviations import Abbreviations
 from medlode.models.entities.repeats import extend, find_repeats, stems
 from medlode.models.tokens import Tokens
 
-FLOOR = 0.01  # the CRFs' spans below this probability are not listed
+FLOOR = 0.02  # the CRFs' spans below this probability are not listed
 _WORTH_REPEATING = 0.2
 
 

@@ -17,6 +17,8 @@ _ELEMENT = (
     "(?:A[glrsu]|B[aeir]?|C[adelorsu]?|Dy|E[ru]|Fe?|G[ade]|H[efgo]?|I[nr]?|Kr?|L[aiu]|M[gno]|N[abdei]?|Os?"
     "|P[bdortu]?|R[abehu]|S[bceimnr]?|T[abcehilm]|U|V|W|Xe|Yb?|Z[nr])"
 )
+_AMINO_ACID = "ala|arg|asn|asp|cys|gln|glu|gly|his|ile|leu|lys|met|phe|pro|ser|thr|trp|tyr|val"
+_GREEK_NAME = "alpha|beta|gamma|delta|epsilon|zeta|eta|theta|kappa|lambda|mu|pi|sigma|tau|omega"
 ORTHOGRAPHY = {
     "capitalised": r"^\p{Lu}",
     "capitals": r"^\p{Lu}{2,}$",
@@ -25,12 +27,12 @@ ORTHOGRAPHY = {
     "no vowel": r"^[b-df-hj-np-tv-xzB-DF-HJ-NP-TV-XZ]+$",
     "element": f"^{_ELEMENT}$",
     "formula": f"^{_ELEMENT}{{2,}}$",
-    "amino acid": r"(?i)^(?:ala|arg|asn|asp|cys|gln|glu|gly|his|ile|leu|lys|met|phe|pro|ser|thr|trp|tyr|val)$",
+    "amino acid": f"(?i)^(?:{_AMINO_ACID})$",
     "bases": r"^[ACGTU]{3,}$",
 }
 NUMERALS = {
     "roman": r"^(?:[IVX]{1,4}|i{1,3}|iv|vi{0,3})$",
-    "greek": r"(?i)^(?:\p{Greek}|alpha|beta|gamma|delta|epsilon|zeta|eta|theta|kappa|lambda|mu|pi|sigma|tau|omega)$",
+    "greek": rf"(?i)^(?:\p{{Greek}}|{_GREEK_NAME})$",
 }
 
 

@@ -12,12 +12,13 @@ import pyarrow as pa
 from medlode.errors import UsageError
 from medlode.formats.corpora import read_corpus
 from medlode.kernels import Array
-from medlode.labelled import text_table
+from medlode.labelled import LabelledDocument, text_table
 from medlode.models.crf.weights import Crf
 from medlode.models.entities.featurizer import FeaturesSpec, Featurizer
 from medlode.models.entities.recogniser import Recogniser, TypeModel, save_type
 from medlode.models.scoring import score_type
 from medlode.models.sentences import SentenceSplitter
+from medlode.models.spans import Spans
 from medlode.models.tokens import Tokens, tokenize
 from medlode.models.training.crfs import CrfSpec, fit_crf
 from medlode.models.training.examples import Corpus, Example, identities, is_held_out, read_examples, without
@@ -81,20 +82,24 @@ def divide(spec: EntitiesSpec) -> dict[str, tuple[list[Example], list[Example], 
     return divided
 
 
+def span_table(documents: Sequence[LabelledDocument], tokens: Tokens, spans: Spans) -> pa.Table:
+    """Unlinked spans, with the columns of `mentions` that scoring reads."""
+    return pa.table(
+        {
+            "doc_id": np.array([document.doc_id for document in documents])[tokens.document_of(spans.first)],
+            "type": np.array(spans.type_names)[spans.type],
+            "passage": np.array(PASSAGES)[tokens.passage[tokens.sentence_of(spans.first)]],
+            "start_char": tokens.start_char[spans.first],
+            "end_char": tokens.end_char[spans.end - 1],
+            "text": tokens.text_of(spans.first, spans.end),
+            "confidence": spans.confidence,
+        }
+    )
+
+
 def score_trial(recogniser: Recogniser, type: str, trial: Trial, confidence: Array) -> dict[str, Any]:
-    spans, tokens = recogniser.choose(trial.candidates, confidence), trial.tokens
-    mentions = {
-        "doc_id": np.array([document.doc_id for document in trial.documents])[
-            tokens.document_of(spans.first)
-        ],
-        "type": np.array(spans.type_names)[spans.type],
-        "passage": np.array(PASSAGES)[tokens.passage[tokens.sentence_of(spans.first)]],
-        "start_char": tokens.start_char[spans.first],
-        "end_char": tokens.end_char[spans.end - 1],
-        "text": tokens.text_of(spans.first, spans.end),
-        "confidence": spans.confidence,
-    }
-    return score_type(trial.documents, pa.table(mentions), type)[0]
+    spans = recogniser.choose(trial.candidates, confidence)
+    return score_type(trial.documents, span_table(trial.documents, trial.tokens, spans), type)[0]
 
 
 @dataclass

@@ -76,7 +76,9 @@ def _assemble(recipe: Recipe, text: str, base: Bundle, folder: Path, cache: Path
     builders: dict[str, Any] = {
         "sentences": build_sentences,
         "lexicon": build_lexicon,
-        "words": lambda spec, to: build_words(spec, to, folder / "lexicon" / "concepts.parquet", recipe.seed),
+        "words": lambda spec, to: build_words(
+            spec, to, recipe.features.groups, folder / "lexicon" / "concepts.parquet", recipe.seed
+        ),
         "syntax": build_syntax,
     }
     for part, build in builders.items():

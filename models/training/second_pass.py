@@ -18,7 +18,8 @@ from medlode.models.tokens import Tokens
 from medlode.models.training.examples import gold_ranges
 
 FEWEST_CANDIDATES = 2000  # with fewer, the network would do more harm than good
-_UNITS, _FOLDS = 32, 3
+_UNITS, _FOLDS = 24, 3
+_UPDATES = 5000
 
 
 class Trial(NamedTuple):
@@ -51,14 +52,17 @@ def _fit(trials: Mapping[str, Trial], left_out: int, seed: int) -> dict[str, Net
         inputs.append(np.hstack([trial.candidates.evidence.items[rows], np.tile(marker, (len(rows), 1))]))
         targets.append(trial.right[trial.fold != left_out])
     matrix, target = np.vstack(inputs), np.concatenate(targets)
-    model = MLPClassifier((_UNITS,), alpha=10.0, solver="lbfgs", max_iter=150, random_state=seed)
+    epochs = max(_UPDATES * 256 // len(target), 1)
+    model = MLPClassifier(
+        (_UNITS,), alpha=0.03, batch_size=256, learning_rate_init=0.002, max_iter=epochs, random_state=seed
+    )
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-        model.fit(matrix.astype(np.float64), target)
+        model.fit(matrix, target)
     (hidden, output), (hidden_bias, output_bias) = model.coefs_, model.intercepts_
     return {
         name: Network(
-            np.vstack([hidden[:WIDTH], hidden_bias + hidden[WIDTH + at]]).astype(np.float32),
-            np.append(output, output_bias).astype(np.float32),
+            np.vstack([hidden[:WIDTH], hidden_bias + hidden[WIDTH + at]], dtype=np.float64),
+            np.append(output, output_bias).astype(np.float64),
         )
         for at, name in enumerate(trials)
     }

@@ -1,6 +1,7 @@
 """Builds the `words` part of a bundle from Brown clusters, word vectors and the lexicon's concept names."""
 
 import warnings
+from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -25,6 +26,7 @@ from medlode.models.words.files import read_paths, read_vectors
 from medlode.models.words.text import normalise
 
 _SPELLING_ROWS = (1 << 17) - 1
+_PLAIN_WORDS = 30_000  # common words in no name, which the spelling model learns as of no type
 
 
 @dataclass(frozen=True)
@@ -32,7 +34,6 @@ class WordsSpec:
     clusters: Path | None = None  # a Brown `paths` file
     vectors: Path | None = None  # in word2vec's text format
     vector_classes: tuple[int, ...] = (64, 256, 1024)  # how many k-means classes to make of the vectors
-    keep_vectors: bool = False  # the feature group `vectors` needs them, and they are large
     most_words: int = 150_000
 
 
@@ -80,7 +81,10 @@ def _company(vectors: Array, targets: Array, seed: int) -> Array:
     )
 
 
-def build_words(spec: WordsSpec, folder: Path, concepts: Path, seed: int) -> dict[str, Any]:
+def build_words(
+    spec: WordsSpec, folder: Path, groups: Collection[str], concepts: Path, seed: int
+) -> dict[str, Any]:
+    """Only what the feature groups need is made and stored."""
     clusters = read_paths(spec.clusters) if spec.clusters else None
     vectors = read_vectors(spec.vectors) if spec.vectors else None
     known = [source.words[: spec.most_words] for source in (clusters, vectors) if source]
@@ -95,26 +99,26 @@ def build_words(spec: WordsSpec, folder: Path, concepts: Path, seed: int) -> dic
         out[np.searchsorted(keys, wanted[held])] = values[first[held]]
         return out
 
+    arrays = {"keys": keys}
     names, counts = _name_words(concepts)
-    plain = common.filter(pc.and_not(pc.ascii_is_alpha(common), pc.is_in(common, names)))[:30_000]
-    targets = np.vstack([_affinity(counts), np.zeros((len(plain), counts.shape[1]), bool)])
-    counts = by_row(names, counts)
-    arrays = {
-        "keys": keys,
-        "spelling": _spelling_model(pa.concat_arrays([names, plain]), targets, seed),
-        "name_counts": np.digitize(counts, [1, 3, 10, 100]).astype(np.uint8),
-    }
+    if "name_words" in groups:
+        plain = common.filter(pc.and_not(pc.ascii_is_alpha(common), pc.is_in(common, names)))[:_PLAIN_WORDS]
+        targets = np.vstack([_affinity(counts), np.zeros((len(plain), counts.shape[1]), bool)])
+        arrays["spelling"] = _spelling_model(pa.concat_arrays([names, plain]), targets, seed)
+        arrays["name_counts"] = np.digitize(by_row(names, counts), [1, 3, 10, 100]).astype(np.uint8)
     if vectors:
         unit = by_row(vectors.words, normalize(vectors.values - vectors.values.mean(axis=0)))
         has = unit.any(axis=1)
-        arrays["classes"] = np.zeros((len(keys), len(spec.vector_classes)), np.uint16)
-        for at, count in enumerate(spec.vector_classes):
-            model = MiniBatchKMeans(min(count, has.sum()), n_init=1, batch_size=4096, random_state=seed)
-            arrays["classes"][has, at] = 1 + model.fit_predict(unit[has])
-        arrays["company"] = np.zeros(counts.shape, np.uint8)
-        arrays["company"][has] = _company(unit[has] * np.sqrt(unit.shape[1]), _affinity(counts)[has], seed)
-        if spec.keep_vectors:
+        if "vectors" in groups:
             arrays["vectors"] = np.rint(unit / VECTOR_SCALE).astype(np.int8)
+        if "vector_classes" in groups:
+            arrays["classes"] = np.zeros((len(keys), len(spec.vector_classes)), np.uint16)
+            for at, count in enumerate(spec.vector_classes):
+                model = MiniBatchKMeans(min(count, has.sum()), n_init=1, batch_size=4096, random_state=seed)
+                arrays["classes"][has, at] = 1 + model.fit_predict(unit[has])
+            affinity = by_row(names, _affinity(counts))
+            arrays["company"] = np.zeros(affinity.shape, np.uint8)
+            arrays["company"][has] = _company(unit[has] * np.sqrt(unit.shape[1]), affinity[has], seed)
     save_arrays(folder, arrays)
     if clusters:
         words = normalise(clusters.words[: spec.most_words])

@@ -44,13 +44,18 @@ def hash_range(values: Array, start: int, end: int) -> Any:
 
 
 @inline
+def home_slot(table: Array, key: Any) -> Any:
+    """Where the search for a key starts."""
+    return (key >> np.uint64(16)) & np.uint64(len(table) - 1)
+
+
+@inline
 def slot_of(table: Array, key: Any) -> Any:
     """The slot of an open-addressed table that holds `key`, else the empty one (0) where it belongs.
 
     The table's length is a power of two, and it is never full.
     """
-    mask = np.uint64(len(table) - 1)
-    slot = (key >> np.uint64(16)) & mask
+    mask, slot = np.uint64(len(table) - 1), home_slot(table, key)
     while table[slot] != key and table[slot] != 0:
         slot = (slot + np.uint64(1)) & mask
     return slot
