@@ -12,8 +12,8 @@ from medlode.formats.corpora import read_corpus
 from medlode.kernels import Array
 from medlode.labelled import LabelledDocument
 from medlode.models.bundle import save_arrays
+from medlode.models.lexicon import genes, sources, taxa
 from medlode.models.lexicon import mesh as mesh_rules
-from medlode.models.lexicon import organisms, sources
 from medlode.models.lexicon.concepts import write_concepts
 from medlode.models.lexicon.curated import CURATED
 from medlode.models.lexicon.indexing import drop_rates, index_names
@@ -85,7 +85,7 @@ def _add_curated(vocabulary: Vocabulary) -> None:
                 concept.weight += _CURATED_WEIGHT
 
 
-def read_vocabulary(spec: LexiconSpec) -> Vocabulary:
+def read_vocabulary(spec: LexiconSpec, documents: list[LabelledDocument]) -> Vocabulary:
     vocabulary = Vocabulary()
     mesh = spec.mesh.read(sources.read_mesh)
     classes = mesh_rules.classify(mesh)
@@ -95,16 +95,18 @@ def read_vocabulary(spec: LexiconSpec) -> Vocabulary:
     _add_locations(vocabulary, spec.go.read(sources.read_ontology), spec.go.release)
     in_mesh = [term for term in mesh.values() if classes[term.id] == NameClass.GENUS]
     taxonomy = spec.taxonomy.read(sources.read_taxonomy)
-    organisms.add_taxa(vocabulary, taxonomy, in_mesh, spec.taxonomy.release, spec.mesh.release)
-    genes = organisms.merge_genes(
+    taxa.add_taxa(vocabulary, taxonomy, in_mesh, spec.taxonomy.release, spec.mesh.release)
+    terms = genes.merge_genes(
         (spec.hgnc.read(sources.read_hgnc), spec.hgnc.release),
         (spec.ncbi_gene.read(sources.read_ncbi_gene), spec.ncbi_gene.release),
         (spec.mgi.read(sources.read_mgi), spec.mgi.release),
         (spec.sgd.read(sources.read_sgd), spec.sgd.release),
     )
-    organisms.add_genes(vocabulary, genes, mesh)
-    organisms.lend_protein_names(vocabulary, mesh, classes)
+    genes.add_genes(vocabulary, terms, mesh)
+    genes.lend_protein_names(vocabulary, mesh, classes)
     _add_curated(vocabulary)
+    learn_names(vocabulary, documents)
+    genes.disown_families(vocabulary, genes.family_names(mesh, classes))
     return vocabulary
 
 
@@ -166,7 +168,5 @@ def read_documents(spec: LexiconSpec) -> list[LabelledDocument]:
 
 
 def build_lexicon(spec: LexiconSpec, folder: Path) -> dict[str, int]:
-    documents = read_documents(spec)
-    vocabulary = read_vocabulary(spec)
-    learned = learn_names(vocabulary, documents)
-    return write_lexicon(vocabulary, folder) | {"learned_names": learned}
+    """Returns the numbers of concepts and of keyed names."""
+    return write_lexicon(read_vocabulary(spec, read_documents(spec)), folder)

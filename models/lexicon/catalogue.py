@@ -1,7 +1,7 @@
 """Look up one name or id. This imports no Numba, so `search` starts quickly."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 
 import pyarrow.compute as pc
@@ -10,10 +10,9 @@ from medlode.models.bundle import load_arrays
 from medlode.models.lexicon import layout
 from medlode.models.lexicon.layout import Target, key_of, squash
 from medlode.models.lexicon.rows import Concept, ConceptRows
-from medlode.models.lexicon.stems import CHEMICAL_STEM, GENE_STEM, STEM
+from medlode.models.lexicon.stems import CHEMICAL_STEM, GENE_STEM, STEM, WORD, bag_of
 from medlode.models.lexicon.user_names import read_user_names
 
-_WORD = re.compile(r"[α-ωΑ-Ωµ]|\d+|[^\W\dα-ωΑ-Ωµ_]+")
 _ID = re.compile(r"[A-Za-z]+:[A-Za-z]*\d+")
 # Where a name has several types, the likeliest wish first: `insulin` the gene, before the drug.
 _ORDER = (
@@ -25,10 +24,6 @@ _ORDER = (
     Target.MOUSE_GENE,
     Target.YEAST_GENE,
 )
-
-
-def _bag(hash_of: Callable[[str], int], text: str) -> int:
-    return sum(map(hash_of, _WORD.findall(text))) % (1 << 64)
 
 
 class Catalogue:
@@ -52,7 +47,7 @@ class Catalogue:
                 yield Target(target), entry >> layout.RANK_SHIFT & 7, entry >> layout.SHAPE_SHIFT & 15, row
 
     def _by_name(self, text: str, type: str | None) -> list[Concept]:
-        is_acronym = any(word[1:] != word[1:].lower() for word in _WORD.findall(text))
+        is_acronym = any(word[1:] != word[1:].lower() for word in WORD.findall(text))
 
         def merit(entry: tuple[Target, int, int, int]) -> tuple[int, ...]:
             target, rank, shape, row = entry
@@ -65,7 +60,7 @@ class Catalogue:
             key_of(squashed),
             key_of(squashed.removesuffix("s")),
         ]
-        keys += [_bag(hash_of, text) for hash_of in (STEM, GENE_STEM, CHEMICAL_STEM)]
+        keys += [bag_of(hash_of, text) for hash_of in (STEM, GENE_STEM, CHEMICAL_STEM)]
         for key in filter(None, keys):
             if entries := [entry for entry in self._entries(key) if type in (None, entry[0].type)]:
                 return [self.rows.at(row) for row in dict.fromkeys(e[3] for e in sorted(entries, key=merit))]

@@ -12,7 +12,7 @@ from medlode.models.lexicon.layout import ROWS_PER_GROUP
 from medlode.models.lexicon.vocabulary import Concept, Vocabulary
 from medlode.schemas import CONCEPTS
 
-_LARGEST_CHEBI_CLASS = 10_000  # larger ones, such as `organic molecular entity`, are left out of `ancestors`
+_LARGEST_CHEBI_CLASS = 3_000  # larger ones, such as `organic molecular entity`, are left out of `ancestors`
 
 
 def write_concepts(vocabulary: Vocabulary, concepts: list[Concept], path: Path) -> list[list[str]]:
@@ -22,18 +22,9 @@ def write_concepts(vocabulary: Vocabulary, concepts: list[Concept], path: Path) 
     """
     targets = {concept.id: concept.target for concept in concepts}
 
-    parents_of = vocabulary.other_parents | {
-        id: concept.parents for id, concept in vocabulary.concepts.items()
-    }
-
     @cache
     def ancestors(parents: tuple[str, ...], target: int) -> list[str]:
-        above, level = set(parents), set(parents)
-        while level:  # MeSH has cycles
-            level = {parent for id in level for parent in parents_of.get(id, ())} - above
-            above |= level
-        ids = {vocabulary.stands_for.get(id, id) for id in above}
-        return sorted(id for id in ids if targets.get(id) == target)
+        return sorted(id for id in vocabulary.ancestors(parents) if targets.get(id) == target)
 
     lineages = [ancestors(tuple(concept.parents), concept.target) for concept in concepts]
     sizes = Counter(chain.from_iterable(lineages))
@@ -57,7 +48,7 @@ def write_concepts(vocabulary: Vocabulary, concepts: list[Concept], path: Path) 
         path,
         row_group_size=ROWS_PER_GROUP,
         compression="zstd",
-        compression_level=15,
+        compression_level=19,
         use_dictionary=["type", "taxon", "vocabulary"],
         column_encoding={"concept_id": "DELTA_BYTE_ARRAY"},
         write_statistics=["concept_id", "type"],

@@ -1,5 +1,7 @@
 """Everyday names that the vocabularies lack, or leave ambiguous."""
 
+import re
+
 from medlode.models.lexicon.layout import NO_CLASS, NameClass
 
 _LOCATIONS = {
@@ -70,33 +72,46 @@ _SPECIES = {
     "NCBITaxon:12721": "HIV, human immunodeficiency virus",
     "NCBITaxon:562": "E. coli",
 }
-_ELEMENTS = {
-    "Aluminum": "Al, Al3+", "Argon": "Ar", "Arsenic": "As, As(III), As(V)", "Barium": "Ba, Ba2+", "Boron": "B",
-    "Bromine": "Br", "Cadmium": "Cd, Cd2+, Cd(II)", "Calcium": "Ca, Ca2+, Ca(II), 45Ca, 45Ca2+", "Carbon": "C, 13C, 14C",
-    "Cesium": "Cs, 137Cs", "Chlorides": "Cl", "Chromium": "Cr, Cr(III), Cr(VI), 51Cr", "Cobalt": "Co, Co2+, Co(II)",
-    "Copper": "Cu, Cu2+, Cu(I), Cu(II)", "Fluorine": "18F, 19F", "Gadolinium": "Gd", "Gallium": "Ga, 67Ga, 68Ga", "Gold": "Au",
-    "Hydrogen": "H, H2, 1H", "Iodine": "123I, 125I, 131I", "Iron": "Fe, Fe2+, Fe3+, Fe(II), Fe(III), 59Fe", "Lead": "Pb, Pb2+, Pb(II)",
-    "Lithium": "Li", "Magnesium": "Mg, Mg2+", "Manganese": "Mn, Mn2+, Mn(II)", "Mercury": "Hg, Hg2+, Hg(II)", "Molybdenum": "Mo",
-    "Nickel": "Ni, Ni2+, Ni(II)", "Nitrogen": "N, N2, 15N", "Oxygen": "O, O2", "Palladium": "Pd", "Phosphorus": "P, 31P, 32P",
-    "Platinum": "Pt", "Potassium": "K", "Rubidium": "Rb, 86Rb", "Ruthenium": "Ru", "Selenium": "Se", "Silicon": "Si", "Silver": "Ag",
-    "Sodium": "Na, 22Na", "Strontium": "Sr, Sr2+", "Sulfur": "S, 35S", "Technetium": "Tc, 99mTc, Tc-99m", "Titanium": "Ti", "Tritium": "3H",
-    "Zinc": "Zn, Zn2+, Zn(II)",
-}  # fmt: skip
-_COMPOUNDS = {
-    "Adenosine Diphosphate": "ADP", "Adenosine Monophosphate": "AMP", "Adenosine Triphosphate": "ATP", "Ammonia": "NH3",
-    "Bicarbonates": "HCO3", "Calcium Chloride": "CaCl2", "Carbon Dioxide": "CO2", "Carbon Monoxide": "CO", "Carbon Tetrachloride": "CCl4",
-    "Cyclic AMP": "cAMP", "Cyclic GMP": "cGMP", "Glutathione": "GSH", "Guanosine Triphosphate": "GTP", "Hydrochloric Acid": "HCl",
-    "Hydrogen Peroxide": "H2O2", "Hydrogen Sulfide": "H2S", "Methane": "CH4", "Nitric Oxide": "NO", "Nitrous Oxide": "N2O", "Ozone": "O3",
-    "Potassium Chloride": "KCl", "Sodium Chloride": "NaCl", "Sodium Hydroxide": "NaOH", "Water": "H2O",
-}  # fmt: skip
+# From here on the names only link. Each entry is a concept's id or MeSH heading, then its names.
+_FOR_LINKING = """
+Aluminum: Al, Al3+ | Antimony: Sb | Argon: Ar | Arsenic: As, As(III), As(V) | Barium: Ba, Ba2+ | Bismuth: Bi
+Boron: B | Bromine: Br | Cadmium: Cd, Cd2+, Cd(II) | Calcium: Ca, Ca2+, Ca(II), 45Ca, 45Ca2+ | Cerium: Ce
+Carbon: C, 13C, 14C | Cesium: Cs, 137Cs | Chlorides: Cl | Chromium: Cr, Cr(III), Cr(VI), 51Cr | Europium: Eu
+Cobalt: Co, Co2+, Co(II) | Copper: Cu, Cu2+, Cu(I), Cu(II) | Fluorine: 18F, 19F | Gadolinium: Gd | Gold: Au
+Gallium: Ga, 67Ga, 68Ga | Germanium: Ge | Helium: He | Hydrogen: H, H2, 1H | Iodine: 123I, 125I, 131I
+Iridium: Ir | Iron: Fe, Fe2+, Fe3+, Fe(II), Fe(III), 59Fe | Lanthanum: La | Lead: Pb, Pb2+, Pb(II)
+Lithium: Li | Magnesium: Mg, Mg2+ | Manganese: Mn, Mn2+, Mn(II) | Mercury: Hg, Hg2+, Hg(II) | Molybdenum: Mo
+Nickel: Ni, Ni2+, Ni(II) | Nitrogen: N, N2, 15N | Oxygen: O, O2 | Palladium: Pd | Phosphorus: P, 31P, 32P
+Platinum: Pt | Potassium: K | Rhodium: Rh | Rubidium: Rb, 86Rb | Ruthenium: Ru | Selenium: Se | Silicon: Si
+Silver: Ag | Sodium: Na, 22Na | Strontium: Sr, Sr2+ | Sulfur: S, 35S | Technetium: Tc, 99mTc, Tc-99m
+Terbium: Tb | Thallium: Tl | Tin: Sn | Titanium: Ti | Tritium: 3H | Xenon: Xe | Zinc: Zn, Zn2+, Zn(II)
+Zirconium: Zr
+
+Adenosine Diphosphate: ADP | Adenosine Monophosphate: AMP | Adenosine Triphosphate: ATP | Ammonia: NH3
+Bicarbonates: HCO3 | Calcium Chloride: CaCl2 | Carbon Dioxide: CO2 | Carbon Monoxide: CO | Cyclic AMP: cAMP
+Carbon Tetrachloride: CCl4 | Cyclic GMP: cGMP | Dithiothreitol: DTT | Ferrosoferric Oxide: Fe3O4
+Glutamine: Gln | Glutathione: GSH | Guanosine Triphosphate: GTP | Hydrochloric Acid: HCl | Methane: CH4
+Hydrogen Peroxide: H2O2 | Hydrogen Sulfide: H2S | NAD: NADH | Nitric Oxide: NO | Nitrous Oxide: N2O
+Ozone: O3 | Potassium Chloride: KCl | Proline: Pro | Sodium Chloride: NaCl | Sodium Hydroxide: NaOH
+Water: H2O | Sulfhydryl Compounds: sulfhydryl | Hydroxymethylglutaryl-CoA Reductase Inhibitors: statin
+
+Acquired Immunodeficiency Syndrome: AIDS | Asthma: asthmatic, asthmatics | Brain Ischemia: cerebral ischemia
+Clostridium Infections: Clostridioides difficile infection | Colonic Neoplasms: colon cancer
+Hemorrhage: blood loss | Liver Cirrhosis: cirrhosis, cirrhotic | Paresis: hemiparesis | Sepsis: septic
+Osteoporosis: osteoporotic | Respiratory Distress Syndrome: acute respiratory distress syndrome, ARDS
+Tuberculosis: tuberculous | Ulcer: ulceration | Vision Disorders: visual loss, vision loss
+
+NCBIGene:2688: growth hormone | NCBIGene:8878: p62 | GO:0031982: membrane vesicle
+NCBITaxon:1765: M. bovis | NCBITaxon:9554: baboon | NCBITaxon:11723: SIV | NCBITaxon:12637: dengue
+"""
 # The class that the names match as, and the names by concept id or MeSH heading.
 CURATED = (
     (NameClass.COMPONENT, _LOCATIONS),
     (NameClass.COMMON_NAME, _SPECIES),
-    (NO_CLASS, _ELEMENTS | _COMPOUNDS),
+    (NO_CLASS, dict(entry.split(": ") for entry in re.split(r" \| |\n+", _FOR_LINKING.strip()))),
 )
-
-
+# Some gene has each of these as an alias, but abstracts mean something else by them.
+NOT_GENES = frozenset(["atpase", "cd1", "fev1", "h2", "march1", "microrna", "mir", "mirna", "pi3k", "stat"])
 _FUNCTION_WORDS = (
     "a all also an and any are as at be been both but by can did do for from had has have if in into is "
     "it its may no nor not of on or our per so such than that the these this to up us via was we were with"

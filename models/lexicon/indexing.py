@@ -9,6 +9,7 @@ from medlode.models.lexicon.curated import FUNCTION_WORDS
 from medlode.models.lexicon.keys import LETTERS, NUMBER, tokenize_names, word_table
 from medlode.models.lexicon.layout import (
     ACRONYM,
+    CASE,
     LONGEST_NAME,
     PHRASE,
     SMALL,
@@ -34,13 +35,21 @@ def _bags(phrases: Phrases, entries: Entries) -> Iterator[Entries]:
     for hash_of, wanted in (
         (STEM, is_disease | (target == Target.LOCATION)),
         (ROUGH_STEM, is_disease & (rank <= Rank.SYNONYM)),
-        (GENE_STEM, (target == Target.HUMAN_GENE) & (flags & PHRASE != 0) & (length > 6)),
+        (
+            GENE_STEM,
+            (target == Target.HUMAN_GENE)
+            & (rank < Rank.BORROWED_SYNONYM)
+            & (flags & PHRASE != 0)
+            & (length > 6),
+        ),
         (CHEMICAL_STEM, (target == Target.CHEMICAL) & (rank <= Rank.SYNONYM) & (flags & NUMBER == 0)),
     ):
         rows = np.flatnonzero(wanted)
         bags, sizes = phrases.take(rows).bags(hash_of)
         own = entries.take(rows)
         plain = own._replace(key=bags, name_class=0 * own.name_class, shape=0 * own.shape + SMALL)
+        # A corpus speaks for its own wording only: for other wordings the vocabulary's heading comes first.
+        plain.rank[plain.rank == Rank.LEARNED] = Rank.SYNONYM
         # One word in capitals is an abbreviation, and has no stem.
         yield plain.take((sizes > 1) | ((sizes == 1) & (own.shape & ACRONYM == 0)))
 
@@ -61,6 +70,17 @@ def _settle(entries: Entries, weights: Array) -> Entries:
     return entries.take((entries.target > 0) | (entries.name_class > 0))
 
 
+def _merge_halves(entries: Entries) -> Entries:
+    """An entry that only links and one that only matches share their eight bytes, if they can."""
+    links, matches = np.flatnonzero(entries.name_class == 0), np.flatnonzero(entries.target == 0)
+    spelling = entries.key + entries.shape.astype(np.uint64)
+    found = first_equal(spelling[matches], spelling[links])
+    partners, first = np.unique(links[found[found >= 0]], return_index=True)
+    merged = matches[found >= 0][first]
+    entries.name_class[partners] = entries.name_class[merged]
+    return entries.take(np.delete(np.arange(len(spelling)), merged))
+
+
 def index_names(vocabulary: Vocabulary, concepts: list[Concept], characters: Array) -> tuple[Entries, Array]:
     """The entries of the usable names, and the filter of those that have a class."""
     rows = {concept.id: row for row, concept in enumerate(concepts)}
@@ -77,14 +97,19 @@ def index_names(vocabulary: Vocabulary, concepts: list[Concept], characters: Arr
         words = word_table(names.words, characters)
         phrases = Phrases(names.words, words, names.word, names.sentences[:-1], names.sentences[1:])
         key, flags, length = phrases.keys()
-        usable = np.flatnonzero((length <= LONGEST_NAME) & (flags & LETTERS != 0))
+        is_long = length > LONGEST_NAME
+        usable = np.flatnonzero((~is_long | (target[part] == Target.DISEASE)) & (flags & LETTERS != 0))
         is_function_word = np.isin(key, _FUNCTION_WORD_KEYS) & (flags & ACRONYM == 0)
-        name_class[part][is_function_word | (length < 2)] = 0  # still linked, if a tagger finds one
+        name_class[part][is_function_word | (length < 2) | is_long] = 0  # still linked, if a tagger finds one
         add_to_filter(bloom, names, words, usable[name_class[part][usable] > 0])
-        entries = Entries(key, target[part], rank[part], name_class[part], flags & 15, concept[part])
+        # Initial capitals matter only in symbols and short names; without them more entries are equal.
+        is_prose = (length > 4) & np.isin(target[part], (Target.CHEMICAL, Target.DISEASE))
+        shape = np.where(is_prose, flags & (ACRONYM | PHRASE), flags & (CASE | PHRASE))
+        entries = Entries(key, target[part], rank[part], name_class[part], shape, concept[part])
         entries = entries.take(usable)
         parts += [entries, *_bags(phrases.take(usable), entries)]
-    return _settle(join_entries(parts), np.array([concept.weight for concept in concepts])), bloom
+    weights = np.array([concept.weight for concept in concepts])
+    return _merge_halves(_settle(join_entries(parts), weights)), bloom
 
 
 def drop_rates(vocabulary: Vocabulary, characters: Array) -> dict[str, Array]:

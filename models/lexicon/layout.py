@@ -101,6 +101,8 @@ ROWS_PER_GROUP = 1 << 14  # what a look-up by row or id reads
 FOLDED_CHARACTERS = 0x2300  # later characters count as punctuation
 MULTIPLIER = 0x9E3779B97F4A7C15
 NUMBER_BREAK = ","
+# A word before a learned name that holds only where drugs do harm, as `hepatitis` for drug-induced injury.
+DRUG_CONTEXT = "drugcontext"
 SHORTEST_BAG = 5  # squashed characters; anything shorter is an abbreviation, which must match exactly
 UNSEEN_DROP_RATE = 0.5  # see `indexing.drop_rates`
 LONGEST_NAME = 60  # squashed characters; longer names are hardly ever written out in abstracts

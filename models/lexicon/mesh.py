@@ -38,6 +38,7 @@ _CHARGE = re.compile(r"\(\d?[+-]\)$| (zwitterion|anion|cation|atom|salt|\(anhydr
 _COUNTER_IONS = word_set("sodium disodium potassium calcium sulfate citrate")
 _ABBREVIATION = re.compile(r"[A-Za-z]{1,2}|(?=.+[A-Z])[A-Za-z]{3,4}")
 _SHORT_ABBREVIATION = re.compile(r"[A-Za-z]{1,2}")
+_LONGEST_SOLE_NAME = 40  # ChEBI has many screened compounds whose one name no abstract writes out
 _SHORTEST_SHARED_NAME = 5  # two vocabularies share a shorter name by chance
 
 
@@ -137,8 +138,8 @@ def protein_names(term: Term) -> list[str]:
 
 
 def _plain(name: str) -> str:
-    """Unlike a key, this keeps the signs of `(+)-` and `(-)-`."""
-    return re.sub(r"(?<=\w)[- ](?=\w)", "", name.lower())
+    """Unlike a key, this keeps `(+)-` apart from `(-)-`."""
+    return name.lower().replace("-", "").replace(" ", "")
 
 
 def _parent_compounds(name: str) -> Iterator[str]:
@@ -212,6 +213,9 @@ def add_chebi(vocabulary: Vocabulary, chebi: dict[str, Term], release: str) -> N
             concept.xrefs.append(term.id)
             vocabulary.other_parents[term.id] = term.parents
             vocabulary.stands_for[term.id] = concept.id
+        elif len(term.name) > _LONGEST_SOLE_NAME and not term.synonyms:
+            vocabulary.other_parents[term.id] = term.parents
+            continue
         else:
             concept = vocabulary.add(Concept(term.id, Target.CHEMICAL, term.name, release, term.parents))
         _borrow(vocabulary, term, NameClass.CHEBI, concept, (Rank.BORROWED, Rank.BORROWED_SYNONYM))
@@ -221,6 +225,10 @@ def add_disease_ontology(vocabulary: Vocabulary, ontology: dict[str, Term]) -> N
     """Lend each term's names to the same disease in MeSH, else to its one parent that MeSH has."""
     by_name = _mesh_by_name(vocabulary, Target.DISEASE)
     same = {id: _same_in_mesh(term, vocabulary, by_name, Target.DISEASE) for id, term in ontology.items()}
+    for id in {parent for term in ontology.values() for parent in term.parents} & same.keys():
+        # A class of diseases, such as acute leukemia, is not the one rare disease that it cites.
+        if (rare := same[id]) and rare.id.startswith("MESH:C") and _plain(ontology[id].name) not in by_name:
+            same[id] = None
     for term in ontology.values():
         concept, ranks = same[term.id], (Rank.BORROWED, Rank.BORROWED_SYNONYM)
         if concept:

@@ -11,6 +11,7 @@ from hashlib import blake2b
 
 from medlode.models.lexicon.layout import LONGEST_NAME, squash
 
+WORD = re.compile(r"[α-ωΑ-Ωµ]|\d+|[^\W\dα-ωΑ-Ωµ_]+")  # the tokens that are not punctuation
 CACHED_WORDS = 50_000  # for each way of rewriting them
 
 
@@ -189,3 +190,8 @@ def hashed(stems_of: Callable[[str], str], salt: str = "") -> Callable[[str], in
 
 STEM, ROUGH_STEM = hashed(stem), hashed(rough_stem, "~")
 GENE_STEM, CHEMICAL_STEM = hashed(gene_stem), hashed(chemical_stem)
+
+
+def bag_of(hash_of: Callable[[str], int], text: str) -> int:
+    """The bag of one text. `Phrases.bags` gives the same in bulk."""
+    return sum(map(hash_of, WORD.findall(text))) % (1 << 64)

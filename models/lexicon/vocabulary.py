@@ -35,6 +35,17 @@ class Vocabulary:
     def add(self, concept: Concept) -> Concept:
         return self.concepts.setdefault(concept.id, concept)
 
+    def ancestors(self, parents: Iterable[str]) -> set[str]:
+        """The given terms and all above them, by the ids of their concepts where they have one."""
+        above, level = set(parents), set(parents)
+        while level:  # MeSH has cycles
+            level = {parent for id in level for parent in self._parents(id)} - above
+            above |= level
+        return {self.stands_for.get(id, id) for id in above}
+
+    def _parents(self, id: str) -> list[str]:
+        return self.concepts[id].parents if id in self.concepts else self.other_parents.get(id, [])
+
     def name(self, texts: Iterable[str], name_class: NameClass, concept: Concept | None, rank: Rank) -> None:
         for text in texts:
             self.texts.append(text)

@@ -8,12 +8,12 @@ import pyarrow.compute as pc
 
 from medlode.kernels import Array
 from medlode.models.lexicon.keys import NUMBER
-from medlode.models.lexicon.layout import ACRONYM, CAPITAL, Organism, Rank
+from medlode.models.lexicon.layout import ACRONYM, CAPITAL, CASE, SMALL, Organism, Rank
 from medlode.models.lexicon.matching import NameTable
-from medlode.models.lexicon.phrases import first_equal
+from medlode.models.lexicon.phrases import Keys, first_equal
 from medlode.models.lexicon.stems import word_set
 from medlode.models.linking.lookup import UNKNOWN, Hits
-from medlode.models.linking.sharing import Mentions, in_document
+from medlode.models.linking.sharing import Mentions, find_words, in_document
 from medlode.models.tokens import Tokens
 
 HUMAN, MOUSE, YEAST = Organism.HUMAN, Organism.MOUSE, Organism.YEAST
@@ -23,7 +23,16 @@ _METHOD_WORDS = sorted(
         "two one three Two 2 extract artificial serum monoclonal polyclonal anti antibody antibodies mAb"
     )
 )
+# Words that tell the species without naming it.
+_CUES = {
+    **dict.fromkeys(word_set("children infants volunteers participants subjects cohort families"), HUMAN),
+    **dict.fromkeys(word_set("HeLa HEK HepG MCF HUVEC HUVECs Jurkat LNCaP xenograft xenografts nude"), HUMAN),
+    **dict.fromkeys(word_set("BALB littermates MEFs"), MOUSE),
+    **dict.fromkeys(word_set("Wistar Sprague seedlings Xenopus"), Organism.OTHER),
+}
 _TITLE_WEIGHT = 2
+_PRIORS = np.array([2.1, 1.0, 0.99])  # what a mention of each organism counts for
+_LONGEST_SYMBOL = 8
 
 
 class Setting(NamedTuple):
@@ -43,7 +52,9 @@ def read_setting(table: NameTable, tokens: Tokens, first: Array, end: Array, con
     counts = ~np.array(pc.is_in(tokens.words.take(tokens.word[following]), pa.array(_METHOD_WORDS)), bool)
     weights = counts * np.where(tokens.passage[sentence] == 0, _TITLE_WEIGHT, 1)
     cells = tokens.document_of(first) * len(Organism) + organisms
-    votes = np.bincount(cells, weights, (len(tokens.documents) - 1) * len(Organism))
+    votes = np.bincount(cells, weights, (len(tokens.documents) - 1) * len(Organism)).astype(np.float64)
+    document, cue = find_words(tokens, list(_CUES))
+    np.add.at(votes, document * len(Organism) + np.array(list(_CUES.values()))[cue], 1)
     is_host = counts & (organisms != Organism.MICROBE)
     describes = np.stack([first[is_host], following[is_host]], axis=1).ravel()
     return Setting(votes.reshape(-1, len(Organism)), describes, np.repeat(organisms[is_host], 2))
@@ -62,42 +73,48 @@ def _with_orthologs(table: NameTable, hits: Hits) -> tuple[Array, Array]:
     return concept, cost
 
 
-def choose_genes(table: NameTable, hits: Hits, mentions: Mentions, setting: Setting) -> Array:
-    """A concept for each row of `hits`, or a negative number."""
-    keys, document, first = mentions.meaning.keys(), mentions.document, mentions.own.first
-    concept, cost = _with_orthologs(table, hits)
-    votes = setting.votes[document]
-    names_none = ~votes[:, : Organism.MICROBE].any(axis=1)
-    score = votes[:, : concept.shape[1]] + np.array([0.2, 0.1, 0.0]) * (votes[:, : concept.shape[1]] > 0)
-
-    # `Trp53` is the mouse's spelling and `TP53` the human's.
+def _organism_scores(concept: Array, cost: Array, keys: Keys, votes: Array) -> Array:
+    """How likely each mention is a human, mouse or yeast gene. 0 rules one out."""
+    score = votes[:, : Organism.OTHER] * _PRIORS
+    # `Trp53` is the mouse's spelling, and `TP53` the human's.
     is_title_case = keys.flags & (CAPITAL | ACRONYM) == CAPITAL
-    score[:, MOUSE] *= np.where(is_title_case & (hits.cost[:, MOUSE] == 2 * Rank.PREFERRED), 3, 1)
-    score[:, HUMAN] *= 2
-    # Where only microbes are named, the genes are theirs, unless the name is a well-known human one.
-    is_well_known = (cost[:, HUMAN] < 2 * Rank.PREFERRED) | (
-        (cost[:, HUMAN] % 2 == 0) & (keys.flags & NUMBER != 0)
-    )
-    score[names_none & (is_well_known | (votes[:, Organism.MICROBE] == 0)), HUMAN] = 1
-    is_yeast_only = (
-        (concept[:, HUMAN] == UNKNOWN) & (keys.flags & NUMBER != 0) & (cost[:, YEAST] <= 2 * Rank.SYNONYM + 1)
-    )
-    score[names_none & is_yeast_only & (votes[:, Organism.MICROBE] == 0), YEAST] = 1
+    score[
+        is_title_case & (cost[:, MOUSE] <= 2 * Rank.PREFERRED) & (keys.length <= _LONGEST_SYMBOL), MOUSE
+    ] *= 3
+    score[score < votes[:, Organism.OTHER, None] / 2] = 0
 
-    species = first_equal(first, setting.describes)  # `murine IL-2`
+    names_no_host, names_microbe = ~votes[:, : Organism.MICROBE].any(axis=1), votes[:, Organism.MICROBE] > 0
+    has_number, has_its_case = keys.flags & NUMBER != 0, cost[:, HUMAN] % 2 == 0
+    is_well_known = (cost[:, HUMAN] < 2 * Rank.PREFERRED) | (has_its_case & has_number)
+    # Where only microbes are named, the genes are theirs, unless the name is a well-known human one.
+    score[names_no_host & (is_well_known | ~names_microbe), HUMAN] = 1
+    is_bacterial = names_microbe & (keys.flags & CASE == ACRONYM | SMALL) & (keys.length == 4) & ~has_number
+    score[is_bacterial & ~has_its_case] = 0  # `recA`
+    is_yeast_only = (concept[:, HUMAN] == UNKNOWN) & has_number & (cost[:, YEAST] == 2 * Rank.SYNONYM)
+    score[names_no_host & ~names_microbe & is_yeast_only, YEAST] = 1  # `Cdc28p`
+    return score
+
+
+def _is_doubtful(keys: Keys, cost: Array, is_shared: Array) -> Array:
+    """A short alias may be a word or a clinical abbreviation, and so may any two letters."""
+    is_alias, is_letters = cost >= 2 * Rank.SUPPLEMENTARY, keys.flags & NUMBER == 0
+    is_suspect = is_letters & (is_shared | (cost % 2 == 1))
+    is_symbol = ~is_letters & (cost == 2 * Rank.PREFERRED)  # `C3`
+    return keys.length <= np.where(is_alias, np.where(is_suspect, 5, 3), np.where(is_symbol, 0, 2))
+
+
+def choose_genes(table: NameTable, hits: Hits, keys: Keys, mentions: Mentions, setting: Setting) -> Array:
+    """A concept for each row of `hits`, or a negative number. `keys` are what was looked up."""
+    concept, cost = _with_orthologs(table, hits)
+    score = _organism_scores(concept, cost, keys, setting.votes[mentions.document])
+    species = first_equal(mentions.own.first, setting.describes)  # `murine IL-2`
     score[species >= 0] = np.arange(concept.shape[1]) == setting.organisms[species[species >= 0], None]
     score[concept == UNKNOWN] = 0
-    column = score.argmax(axis=1)
-    rows = np.arange(len(column))
-    chosen, cost = np.where(score[rows, column] > 0, concept[rows, column], UNKNOWN), cost[rows, column]
+    best = np.arange(len(score)), score.argmax(axis=1)
+    chosen = np.where(score[best] > 0, concept[best], UNKNOWN)
 
-    # An alias of a few letters needs another name of the same gene in the document.
-    is_letters = keys.flags & NUMBER == 0
-    is_alias = cost >= 2 * Rank.SYNONYM
-    is_doubtful = is_letters & (
-        (keys.length <= 2) | (is_alias & ((keys.length <= 3) | (hits.is_shared & (keys.length <= 5))))
-    )
-    pairs = in_document(document, chosen)
-    doubtful = np.flatnonzero(is_doubtful)
+    # A doubtful name needs another name of the same gene in the document.
+    is_doubtful = _is_doubtful(keys, cost[best], hits.is_shared)
+    pairs, doubtful = in_document(mentions.document, chosen), np.flatnonzero(is_doubtful)
     chosen[doubtful[first_equal(pairs[doubtful], pairs[~is_doubtful]) < 0]] = UNKNOWN
     return chosen

@@ -9,11 +9,11 @@ import pyarrow as pa
 from medlode.kernels import Array
 from medlode.models.lexicon.layout import Target
 from medlode.models.lexicon.matching import Lexicon
-from medlode.models.lexicon.phrases import Phrases
+from medlode.models.lexicon.phrases import Keys, Phrases
 from medlode.models.lexicon.rows import ConceptRows, normalise_all
 from medlode.models.lexicon.user_names import read_user_names
 from medlode.models.linking.coordination import first_known, readings
-from medlode.models.linking.diseases import broader_disease
+from medlode.models.linking.diseases import blame_drugs, broader_disease
 from medlode.models.linking.genes import choose_genes, read_setting
 from medlode.models.linking.lookup import UNKNOWN, Hits
 from medlode.models.linking.overrides import Overrides
@@ -24,7 +24,7 @@ from medlode.models.spans import Spans
 from medlode.models.tokens import Tokens
 from medlode.schemas import PASSAGES
 
-# Species come first, because they decide whose genes are meant.
+# Species decide whose genes are meant, and chemicals whether a disease is drug-induced, so they come first.
 _TARGETS = (Target.SPECIES, Target.CHEMICAL, Target.DISEASE, Target.LOCATION, Target.HUMAN_GENE)
 
 
@@ -37,8 +37,11 @@ class Links(NamedTuple):
 
 def _resolve_type(
     table: Lexicon, tokens: Tokens, mentions: Mentions, defined: Mentions, target: Target
-) -> tuple[Array, Hits]:
-    """Hits for each mention, then for each part of those that name several things, and the mention of each."""
+) -> tuple[Array, Hits, Keys]:
+    """A row for each mention, then for each part of those that name several things.
+
+    Returns each row's mention, hits and key.
+    """
     hits = resolve(table, mentions.meaning, target)
     if target == Target.SPECIES:
         borrow_genera(table, tokens, hits, mentions)
@@ -54,7 +57,9 @@ def _resolve_type(
         single = np.setdiff1d(np.arange(len(missed)), whole)
         hits.concept[missed[single], 0] = broader_disease(table, phrases.take(single))
     rows = np.concatenate([np.arange(len(mentions.document)), missed[whole]])
-    return rows, Hits(*map(np.concatenate, zip(hits, found.take(parts), strict=True)))
+    keys = zip(mentions.meaning.keys(), ways.phrases.take(parts).keys(), strict=True)
+    joined = zip(hits, found.take(parts), strict=True)
+    return rows, Hits(*map(np.concatenate, joined)), Keys(*map(np.concatenate, keys))
 
 
 def _find_links(table: Lexicon, tokens: Tokens, spans: Spans, mentions: Mentions) -> Links:
@@ -62,6 +67,7 @@ def _find_links(table: Lexicon, tokens: Tokens, spans: Spans, mentions: Mentions
     count = len(spans.first)
     parts = [Links(np.arange(count), np.full(count, UNKNOWN, np.int32))]
     defined = mentions.take(np.flatnonzero(mentions.is_abbreviation & (spans.end - spans.first == 1)))
+    chemicals = mentions.document[:0]
     for target in _TARGETS:
         code = spans.type_names.index(target.type) if target.type in spans.type_names else -1
         rows = np.flatnonzero(spans.type == code)
@@ -70,12 +76,16 @@ def _find_links(table: Lexicon, tokens: Tokens, spans: Spans, mentions: Mentions
             mentions.meaning.first[rows], mentions.meaning.end[rows] = full.first, full.end
         elif not len(rows):
             continue
-        which, hits = _resolve_type(table, tokens, mentions.take(rows), defined, target)
+        which, hits, keys = _resolve_type(table, tokens, mentions.take(rows), defined, target)
         rows, concept = rows[which], hits.concept[:, 0]
         if target == Target.SPECIES:
             setting = read_setting(table, tokens, spans.first[rows], spans.end[rows], concept)
+        elif target == Target.CHEMICAL:
+            chemicals = mentions.document[rows]
+        elif target == Target.DISEASE:
+            blame_drugs(table, tokens, hits, mentions.take(rows), chemicals)
         elif target == Target.HUMAN_GENE:
-            concept = choose_genes(table, hits, mentions.take(rows), setting)
+            concept = choose_genes(table, hits, keys, mentions.take(rows), setting)
         parts.append(Links(rows, concept))
     return Links(*map(np.concatenate, zip(*parts, strict=True)))
 

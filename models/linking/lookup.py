@@ -6,7 +6,7 @@ import numpy as np
 
 from medlode.kernels import Array, kernel
 from medlode.models.lexicon.keys import NUMBER, same_case
-from medlode.models.lexicon.layout import ACRONYM, CASE, SYMBOL_CLASSES, NameClass, Rank, Target
+from medlode.models.lexicon.layout import ACRONYM, CASE, PHRASE, SYMBOL_CLASSES, NameClass, Rank, Target
 from medlode.models.lexicon.matching import NameTable
 from medlode.models.lexicon.phrases import Keys
 from medlode.models.lexicon.table import find, unpack
@@ -67,6 +67,7 @@ def _look_up(
                 agrees = (shape ^ flags[row]) & (
                     CASE if lengths[row] <= 2 or shape & ACRONYM else ACRONYM
                 ) == 0
+                agrees &= lengths[row] > 2 or not flags[row] & PHRASE  # the bond `C-O` is not the gas
                 is_word_in_capitals = lengths[row] == _SHORT and flags[row] & ACRONYM
                 if not agrees and not is_word_in_capitals and not (flags[row] & NUMBER and lengths[row] > 3):
                     continue

@@ -7,15 +7,18 @@ import numpy as np
 
 from medlode.kernels import Array
 from medlode.models.lexicon.keys import FLAGS, LENGTH
-from medlode.models.lexicon.layout import CAPITAL, SHORTEST_BAG, Target
+from medlode.models.lexicon.layout import CAPITAL, SHORTEST_BAG, Target, key_of
 from medlode.models.lexicon.matching import NameTable
 from medlode.models.lexicon.phrases import Keys, Phrases, bag_keys
-from medlode.models.lexicon.stems import CHEMICAL_STEM, GENE_STEM, ROUGH_STEM, STEM
+from medlode.models.lexicon.stems import CHEMICAL_STEM, GENE_STEM, ROUGH_STEM, STEM, word_set
 from medlode.models.linking import rewriting
 from medlode.models.linking.lookup import Hits, look_up
 
 # The keys of another form of each phrase; 0 where it has none.
 Step = Callable[[NameTable, Phrases], Keys]
+_LABELS = word_set("2h 3h 11c 13c 14c 15n 18f 32p 35s 51cr 68ga 99mtc 111in 123i 125i 131i")
+_ISOTOPES = np.array([key_of(name) for name in _LABELS], np.uint64)
+_CONFIGURATIONS = np.array([key_of("d"), key_of("l")], np.uint64)
 
 
 def _rewritten(rewrite: Callable[[str], str], table: NameTable, phrases: Phrases) -> Keys:
@@ -45,6 +48,20 @@ def _binomial(at_start: bool, table: NameTable, phrases: Phrases) -> Keys:
     return keys
 
 
+def _unlabelled(table: NameTable, phrases: Phrases) -> Keys:
+    """`[3H]leucine` is leucine, and `D-galactosamine` is galactosamine."""
+    own = phrases.compact()
+    own = own.without(own.table[own.word, LENGTH] == 0)
+    for words, labels in ((2, _ISOTOPES), (1, _CONFIGURATIONS)):
+        stop = np.minimum(own.first + words, own.end)
+        own = own._replace(
+            first=np.where(np.isin(own._replace(end=stop).keys().key, labels), stop, own.first)
+        )
+    keys = own.keys()
+    keys.key[keys.length < SHORTEST_BAG] = 0
+    return keys
+
+
 def _rewrites(*functions: Callable[[str], str]) -> list[Step]:
     return [partial(_rewritten, function) for function in functions]
 
@@ -53,6 +70,7 @@ _STEPS: dict[Target, list[Step]] = {
     Target.CHEMICAL: [
         *_rewrites(rewriting.bare_chemical, rewriting.other_ending),
         partial(_bag, CHEMICAL_STEM),
+        _unlabelled,
     ],
     Target.DISEASE: [partial(_bag, STEM), partial(_bag, ROUGH_STEM)],
     Target.SPECIES: [
@@ -60,7 +78,7 @@ _STEPS: dict[Target, list[Step]] = {
         partial(_binomial, True),
         partial(_binomial, False),
     ],
-    Target.LOCATION: [partial(_bag, STEM)],
+    Target.LOCATION: [*_rewrites(rewriting.singular), partial(_bag, STEM)],
     Target.HUMAN_GENE: [*_rewrites(rewriting.bare_gene, rewriting.as_symbol), partial(_bag, GENE_STEM)],
 }
 

@@ -23,12 +23,16 @@ def _cached(rewrite: Callable[[str], str]) -> Callable[[str], str]:
     return lambda word: remembered(word) if len(word) <= LONGEST_NAME else word
 
 
-def _singular(word: str) -> str:
+def singular(word: str) -> str:
     if word.endswith("ies"):
         return word[:-3] + "y"
     if word.endswith("viruses"):
         return word[:-2]
-    is_plural = len(word) > 2 and word.endswith("s") and not word.endswith(("ss", "us", "is"))
+    is_plural = (
+        len(word) > (2 if word[:2].isupper() else 3)
+        and word.endswith("s")
+        and not word.endswith(("ss", "us", "is"))
+    )
     return _IRREGULAR.get(word) or (word[:-1] if is_plural else word)
 
 
@@ -37,7 +41,7 @@ def bare_chemical(word: str) -> str:
     """Without a plural, a British spelling, or a word for the salt or form."""
     if word in _CHEMICAL_FILLERS or word.lower() in SALTS:
         return ""
-    word = _POSITIONS.get(word) or _singular(word)
+    word = _POSITIONS.get(word) or singular(word)
     return _CHEMICAL_SPELLING.sub(lambda found: _CHEMICAL_SPELLINGS[found[0]], word)
 
 
@@ -54,13 +58,13 @@ def other_ending(word: str) -> str:
 
 @_cached
 def without_strain(word: str) -> str:
-    return "" if word in _STRAIN_WORDS else _singular(word)
+    return "" if word in _STRAIN_WORDS else singular(word)
 
 
 @_cached
 def bare_gene(word: str) -> str:
     """Without `protein` or `gene`, a plural, or the prefix in `hTERT`, `rhEPO` and `pSTAT3`."""
-    return "" if word.lower() in GENE_FILLERS else _singular(_GENE_PREFIX.sub("", word))
+    return "" if word.lower() in GENE_FILLERS else singular(_GENE_PREFIX.sub("", word))
 
 
 @_cached

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from medlode.kernels import Array
@@ -12,6 +13,7 @@ from medlode.models.lexicon.matching import NameTable
 from medlode.models.lexicon.phrases import Phrases, first_equal, ranges
 from medlode.models.linking.lookup import Hits, look_up
 from medlode.models.linking.resolver import resolve
+from medlode.models.tokens import Tokens
 
 _SPREAD = np.uint64(0xD6E8FEB86659FD93)
 # Letters in an abbreviation that is rarely used for two things.
@@ -38,6 +40,13 @@ def in_document(document: Array, keys: Array) -> Array:
     return keys.astype(np.uint64) + document.astype(np.uint64) * _SPREAD
 
 
+def find_words(tokens: Tokens, words: list[str]) -> tuple[Array, Array]:
+    """For each use of one of some words, its document and its place among them."""
+    place = pc.index_in(tokens.words, pa.array(words)).fill_null(-1).to_numpy()
+    found = np.flatnonzero((place >= 0).take(tokens.word))
+    return tokens.document_of(found), place[tokens.word[found]]
+
+
 def lend_short_forms(table: NameTable, hits: Hits, mentions: Mentions, target: Target) -> None:
     """A long form that the lexicon lacks takes the concept of a distinctive abbreviation of it."""
     rows = hits.missed()
@@ -46,7 +55,10 @@ def lend_short_forms(table: NameTable, hits: Hits, mentions: Mentions, target: T
     keys = missed.own.take(short).keys()
     found = look_up(table, keys, target)
     is_telling = keys.length >= (_TELLING_GENE_LENGTH if target.type == "gene" else _TELLING_LENGTH)
-    lenders = np.flatnonzero(found.is_known & (is_telling | ((keys.flags & NUMBER != 0) & (keys.length > 2))))
+    is_telling |= (keys.flags & NUMBER != 0) & (keys.length > 2)
+    if target == Target.SPECIES:
+        is_telling &= keys.flags & ACRONYM != 0  # `P. niei` may be of another genus than the document's
+    lenders = np.flatnonzero(found.is_known & is_telling)
     names = in_document(missed.document, missed.meaning.keys().key)
     lender = first_equal(names, names[short[lenders]])
     hits.fill(rows[lender >= 0], found.take(lenders[lender[lender >= 0]]))
