@@ -25,7 +25,8 @@ def _tally(keys: pa.Array) -> pa.Table:
 def add_counts(tables: Iterable[pa.Table]) -> pa.Table:
     """The sum of tables of `key` and `count`."""
     total = pa.concat_tables(tables).group_by("key", use_threads=False).aggregate([("count", "sum")])
-    return pa.table({"key": total["key"], "count": total["count_sum"]})
+    # Arrow returns slices of one buffer, and pickling each slice between Beam's steps would copy all of it.
+    return pa.table({"key": total["key"], "count": total["count_sum"]}).combine_chunks()
 
 
 def count_words(lines: pa.Array) -> pa.Table:

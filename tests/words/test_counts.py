@@ -1,3 +1,4 @@
+import pickle
 from collections import Counter
 from itertools import pairwise
 
@@ -46,3 +47,8 @@ def test_the_shuffled_text_has_each_line_once_whatever_the_order(tmp_path):
     other = write_shuffled([pa.array(lines[:99:-1]), pa.array(lines[:100])], tmp_path / "other")
     assert one.path.read_bytes() == other.path.read_bytes()
     assert sorted(one.path.read_text().splitlines()) == sorted(set(lines)) and one.tokens == 900
+
+
+def test_a_sum_pickles_to_its_own_size():
+    total = counts.add_counts([pa.table({"key": pa.arange(0, 200_000), "count": pa.repeat(1, 200_000)})])
+    assert len(pickle.dumps(total)) < 1.1 * total.nbytes

@@ -16,7 +16,9 @@ def _number(name: str, default: int, help: str, low: int = 1, high: int | None =
 
 @job_command("induce")
 @click.argument("inputs", metavar="INPUT...", nargs=-1)
-@click.option("-o", "--output", required=True, metavar="FOLDER", help="The local folder for the files.")
+@click.option(
+    "-o", "--output", required=True, type=click.Path(file_okay=False), help="The local folder for the files."
+)
 @click.option(
     "--clusters", type=click.IntRange(2, 5000), multiple=True, help="Write paths-N.txt. Repeat for several."
 )
