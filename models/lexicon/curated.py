@@ -99,6 +99,7 @@ Acquired Immunodeficiency Syndrome: AIDS | Asthma: asthmatic, asthmatics | Brain
 Clostridium Infections: Clostridioides difficile infection | Colonic Neoplasms: colon cancer
 Hemorrhage: blood loss | Liver Cirrhosis: cirrhosis, cirrhotic | Paresis: hemiparesis | Sepsis: septic
 Osteoporosis: osteoporotic | Respiratory Distress Syndrome: acute respiratory distress syndrome, ARDS
+Renal Insufficiency, Chronic: chronic kidney disease, CKD | Hypersensitivity: allergic
 Tuberculosis: tuberculous | Ulcer: ulceration | Vision Disorders: visual loss, vision loss
 
 NCBIGene:2688: growth hormone | NCBIGene:8878: p62 | GO:0031982: membrane vesicle

@@ -80,18 +80,19 @@ def _listed(vocabulary: Vocabulary, votes: Votes) -> dict[tuple[Target, object],
 
 def _documents_needed(vocabulary: Vocabulary, concept: Concept, text: str, listed: dict[str, Rank]) -> float:
     """One document's label may fit only its context, and one corpus's labels only its field."""
+    is_gene = concept.target.type == "gene"
     if concept.id in listed and listed[concept.id] == min(listed.values()):
         return 1
-    if Rank.LEARNED in listed.values():
+    if min(listed.values(), default=Rank.DOUBTFUL) <= (Rank.LEARNED if is_gene else Rank.PREFERRED):
         return inf
     if concept.target == Target.DISEASE and not vocabulary.ancestors(concept.parents).isdisjoint(listed):
         return inf  # a link may say less than the text, but never more
     if listed:
-        return 1 if concept.id in listed and concept.target.type == "gene" else _MANY
+        return 1 if concept.id in listed and is_gene else _MANY
     if len(text) <= _SHORT and text.isalpha() and text[:2].isupper():
         return _MANY
     # A gene family's name is labelled with whichever member the document studies.
-    is_family = concept.target.type == "gene" and squash(text).isalpha()
+    is_family = is_gene and squash(text).isalpha()
     return _SEVERAL if is_family or concept.target == Target.SPECIES else 1
 
 

@@ -131,14 +131,19 @@ class NameTable:
 
     def __init__(self, arrays: dict[str, Array], longest: int = LONGEST_NAME) -> None:
         self.longest = longest
+        self._described: tuple[object, Array] = None, np.empty(0)
         for array in arrays.values():
             array.flags.writeable = False  # as mapped arrays are, so that Numba compiles once
         self.arrays = arrays
         self.entries, self.buckets = arrays["entries"], arrays["buckets"]
 
     def describe(self, tokens: Tokens) -> Array:
-        """The `keys.word_table` of the batch's distinct words."""
-        return word_table(tokens.words, self.arrays["characters"])
+        """The `keys.word_table` of the batch's distinct words. Matching and linking share the last one."""
+        words, table = self._described
+        if words is not tokens.words:
+            table = word_table(tokens.words, self.arrays["characters"])
+            self._described = tokens.words, table
+        return table
 
     def match(self, tokens: Tokens) -> Matches:
         """Every token range within a sentence that is a name. It starts and ends with a word or number."""

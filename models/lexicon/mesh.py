@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from medlode.models.lexicon.layout import NO_CLASS, NameClass, Rank, Target
 from medlode.models.lexicon.sources import Term
-from medlode.models.lexicon.stems import SALTS, word_set
+from medlode.models.lexicon.stems import ROUGH_STEM, SALTS, bag_of, word_set
 from medlode.models.lexicon.vocabulary import Concept, Vocabulary, other_number
 
 _DISEASE_TREES = ("C", "F03")
@@ -125,7 +125,9 @@ def add_mesh(
             else (Rank.SUPPLEMENTARY, Rank.SUPPLEMENTARY_SYNONYM)
         )
         vocabulary.name([preferred], name_class, concept, ranks[0])
-        vocabulary.name(synonyms, name_class, concept, ranks[1])
+        for name in synonyms:
+            is_obscure = not is_descriptor and _ABBREVIATION.fullmatch(name) and len(name) < 4
+            vocabulary.name([name], name_class, None if is_obscure else concept, ranks[1])
         if salt := is_descriptor and target == Target.CHEMICAL and _DRUG_SALT.fullmatch(term.name):
             vocabulary.name([salt[1]], NO_CLASS, concept, Rank.SUPPLEMENTARY_SYNONYM)
 
@@ -224,6 +226,7 @@ def add_chebi(vocabulary: Vocabulary, chebi: dict[str, Term], release: str) -> N
 def add_disease_ontology(vocabulary: Vocabulary, ontology: dict[str, Term]) -> None:
     """Lend each term's names to the same disease in MeSH, else to its one parent that MeSH has."""
     by_name = _mesh_by_name(vocabulary, Target.DISEASE)
+    tumours = {bag_of(ROUGH_STEM, c.name): c for _, c in by_name.values() if c.name.endswith(" Neoplasms")}
     same = {id: _same_in_mesh(term, vocabulary, by_name, Target.DISEASE) for id, term in ontology.items()}
     for id in {parent for term in ontology.values() for parent in term.parents} & same.keys():
         # A class of diseases, such as acute leukemia, is not the one rare disease that it cites.
@@ -233,6 +236,8 @@ def add_disease_ontology(vocabulary: Vocabulary, ontology: dict[str, Term]) -> N
         concept, ranks = same[term.id], (Rank.BORROWED, Rank.BORROWED_SYNONYM)
         if concept:
             concept.xrefs.append(term.id)
+        elif organ := "carcinoma" in term.name and tumours.get(bag_of(ROUGH_STEM, term.name)):
+            concept = organ  # MeSH files a lung carcinoma under Lung Neoplasms, not only under Carcinoma
         else:
             parents = {parent.id: parent for id in term.parents if (parent := same.get(id))}
             concept, ranks = (

@@ -60,16 +60,18 @@ class Phrases(NamedTuple):
     def compact(self) -> "Phrases":
         """The same phrases end to end, with only the words that they use."""
         places, bounds = ranges(self.first, self.end)
-        word = self.word[places]
+        word = self.word.take(places)
         used = np.zeros(len(self.table), bool)
         used[word] = True
-        numbers, rows = np.cumsum(used, dtype=np.int32) - np.int32(1), np.flatnonzero(used)
-        return Phrases(self.spellings.take(rows), self.table[rows], numbers[word], bounds[:-1], bounds[1:])
+        numbers, rows = np.empty(len(used), np.int32), np.flatnonzero(used)
+        numbers[rows] = np.arange(len(rows))
+        spellings, table = self.spellings.take(rows), self.table.take(rows, axis=0)
+        return Phrases(spellings, table, numbers.take(word), bounds[:-1], bounds[1:])
 
     def rewritten(self, rewrite: Callable[[str], str], characters: Array) -> "Phrases":
         """`rewrite` runs once for each distinct word."""
         own = self.compact()
-        spellings = pa.array([rewrite(word) for word in own.spellings.to_pylist()], pa.string())
+        spellings = pa.array(list(map(rewrite, own.spellings.to_pylist())), pa.string())
         return own._replace(spellings=spellings, table=word_table(spellings, characters))
 
     def owners(self) -> Array:
@@ -77,7 +79,7 @@ class Phrases(NamedTuple):
         return np.repeat(np.arange(len(self.first)), self.end - self.first)
 
     def hashes(self, hash_of: Callable[[str], int]) -> Array:
-        return np.array([hash_of(word) for word in self.spellings.to_pylist()], np.uint64)[self.word]
+        return np.fromiter(map(hash_of, self.spellings.to_pylist()), np.uint64)[self.word]
 
     def without(self, dropped: Array) -> "Phrases":
         kept = np.flatnonzero(~dropped)

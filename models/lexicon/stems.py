@@ -6,13 +6,16 @@ beside their keys. Each function here returns a word's stems, joined by spaces: 
 
 import re
 from collections.abc import Callable
-from functools import lru_cache
 from hashlib import blake2b
+from typing import Any, TypeVar
 
 from medlode.models.lexicon.layout import LONGEST_NAME, squash
 
 WORD = re.compile(r"[α-ωΑ-Ωµ]|\d+|[^\W\dα-ωΑ-Ωµ_]+")  # the tokens that are not punctuation
 CACHED_WORDS = 50_000  # for each way of rewriting them
+LONGEST_WORD = 2 * LONGEST_NAME  # so that no word that was cut is a name
+
+Value = TypeVar("Value")
 
 
 def word_set(words: str) -> frozenset[str]:
@@ -177,15 +180,37 @@ def chemical_stem(word: str) -> str:
     return "agent" if word == "drug" else word
 
 
+class _Memory(dict[str, Any]):
+    """A bounded cache whose hits run no Python code, unlike a wrapper that checks a word's length."""
+
+    def __init__(self, function: Callable[[str], Any]) -> None:
+        self.function = function
+
+    def __missing__(self, word: str) -> Any:
+        if len(word) > LONGEST_WORD:
+            return self.function(word[:LONGEST_WORD])
+        if len(self) >= CACHED_WORDS:
+            self.clear()
+        self[word] = value = self.function(word)
+        return value
+
+
+def cached(function: Callable[[str], Value]) -> Callable[[str], Value]:
+    """A function of one word, which sees at most `LONGEST_WORD` characters of it."""
+    return _Memory(function).__getitem__
+
+
 def hashed(stems_of: Callable[[str], str], salt: str = "") -> Callable[[str], int]:
     """The cached sum of the hashes of a word's stems. `salt` keeps one kind of bag apart from another."""
 
-    @lru_cache(CACHED_WORDS)
-    def remembered(word: str) -> int:
-        digests = (blake2b((salt + own).encode(), digest_size=8).digest() for own in stems_of(word).split())
-        return sum(map(int.from_bytes, digests)) % (1 << 64)
+    @cached
+    def hash_of(word: str) -> int:
+        total = 0
+        for own in stems_of(word).split():
+            total += int.from_bytes(blake2b((salt + own).encode(), digest_size=8).digest())
+        return total % (1 << 64)
 
-    return lambda word: remembered(word[:LONGEST_NAME])
+    return hash_of
 
 
 STEM, ROUGH_STEM = hashed(stem), hashed(rough_stem, "~")

@@ -42,24 +42,30 @@ def _resolve_type(
 
     Returns each row's mention, hits and key.
     """
-    hits = resolve(table, mentions.meaning, target)
+    keys = mentions.meaning.keys()
+    hits = resolve(table, mentions.meaning, keys, target)
     if target == Target.SPECIES:
         borrow_genera(table, tokens, hits, mentions)
+    rows = np.arange(len(mentions.document))
+    if hits.is_known.all():
+        return rows, hits, keys
     lend_short_forms(table, hits, mentions, target)
     phrases = spell_out(table, hits, mentions, defined, target)
     missed = hits.missed()
 
     ways = readings(phrases, needs_word=target == Target.CHEMICAL)
-    found = resolve(table, ways.phrases, target)
+    part_keys = ways.phrases.keys()
+    found = resolve(table, ways.phrases, part_keys, target)
     parts = first_known(ways, found.is_known, needs_all=target != Target.DISEASE)
     whole = ways.owner[ways.part[parts]]
     if target == Target.DISEASE:
-        single = np.setdiff1d(np.arange(len(missed)), whole)
+        single = np.delete(np.arange(len(missed)), whole)
         hits.concept[missed[single], 0] = broader_disease(table, phrases.take(single))
-    rows = np.concatenate([np.arange(len(mentions.document)), missed[whole]])
-    keys = zip(mentions.meaning.keys(), ways.phrases.take(parts).keys(), strict=True)
-    joined = zip(hits, found.take(parts), strict=True)
-    return rows, Hits(*map(np.concatenate, joined)), Keys(*map(np.concatenate, keys))
+    return (
+        np.concatenate([rows, missed[whole]]),
+        Hits(*map(np.concatenate, zip(hits, found.take(parts), strict=True))),
+        Keys(*map(np.concatenate, zip(keys, part_keys.take(parts), strict=True))),
+    )
 
 
 def _find_links(table: Lexicon, tokens: Tokens, spans: Spans, mentions: Mentions) -> Links:

@@ -10,7 +10,7 @@ from medlode.models.lexicon.keys import FLAGS, LENGTH
 from medlode.models.lexicon.layout import CAPITAL, SHORTEST_BAG, Target, key_of
 from medlode.models.lexicon.matching import NameTable
 from medlode.models.lexicon.phrases import Keys, Phrases, bag_keys
-from medlode.models.lexicon.stems import CHEMICAL_STEM, GENE_STEM, ROUGH_STEM, STEM, word_set
+from medlode.models.lexicon.stems import CHEMICAL_STEM, GENE_STEM, ROUGH_STEM, STEM, cached, word_set
 from medlode.models.linking import rewriting
 from medlode.models.linking.lookup import Hits, look_up
 
@@ -30,6 +30,7 @@ def _bag(hash_of: Callable[[str], int], table: NameTable, phrases: Phrases) -> K
     return bag_keys(np.where(phrases.keys().length >= SHORTEST_BAG, bags, np.uint64(0)))
 
 
+@cached
 def _is_viral(word: str) -> int:
     return int(word.endswith(("virus", "viruses", "phage", "phages")))
 
@@ -83,11 +84,16 @@ _STEPS: dict[Target, list[Step]] = {
 }
 
 
-def resolve(table: NameTable, phrases: Phrases, target: Target) -> Hits:
-    """The hits of the first form of each phrase that the table knows."""
-    hits = look_up(table, phrases.keys(), target)
+def resolve(table: NameTable, phrases: Phrases, keys: Keys, target: Target) -> Hits:
+    """The hits of the first form of each phrase that the table knows. `keys` are the phrases' own."""
+    hits = look_up(table, keys, target)
+    missed = hits.missed()
+    phrases = phrases.take(missed).compact()
     for step in _STEPS[target]:
-        missed = hits.missed()
-        if len(missed):
-            hits.fill(missed, look_up(table, step(table, phrases.take(missed)), target))
+        if not len(missed):
+            break
+        found = look_up(table, step(table, phrases), target)
+        hits.fill(missed, found)
+        left = found.missed()
+        missed, phrases = missed[left], phrases.take(left)
     return hits

@@ -1,11 +1,9 @@
 """Ways to respell one word of a name that the lexicon does not hold as it stands."""
 
 import re
-from collections.abc import Callable
-from functools import lru_cache
 
-from medlode.models.lexicon.layout import LONGEST_NAME, squash
-from medlode.models.lexicon.stems import CACHED_WORDS, GENE_FILLERS, GENE_LETTERS, ROMAN, SALTS, word_set
+from medlode.models.lexicon.layout import squash
+from medlode.models.lexicon.stems import GENE_FILLERS, GENE_LETTERS, ROMAN, SALTS, cached, word_set
 
 _IRREGULAR = {"foxes": "fox", "finches": "finch", "mice": "mouse"}
 _CHEMICAL_SPELLINGS = {"ulph": "ulf", "oestr": "estr", "haem": "hem", "luminium": "luminum", "caes": "ces"}
@@ -18,11 +16,7 @@ _IN_SYMBOLS = {"receptor": "R", "ligand": "L", "interleukin": "IL", "interferon"
 _IN_SYMBOLS |= {"microrna": "MIR", "mirna": "MIR"} | GENE_LETTERS | ROMAN
 
 
-def _cached(rewrite: Callable[[str], str]) -> Callable[[str], str]:
-    remembered = lru_cache(CACHED_WORDS)(rewrite)
-    return lambda word: remembered(word) if len(word) <= LONGEST_NAME else word
-
-
+@cached
 def singular(word: str) -> str:
     if word.endswith("ies"):
         return word[:-3] + "y"
@@ -36,7 +30,7 @@ def singular(word: str) -> str:
     return _IRREGULAR.get(word) or (word[:-1] if is_plural else word)
 
 
-@_cached
+@cached
 def bare_chemical(word: str) -> str:
     """Without a plural, a British spelling, or a word for the salt or form."""
     if word in _CHEMICAL_FILLERS or word.lower() in SALTS:
@@ -45,7 +39,7 @@ def bare_chemical(word: str) -> str:
     return _CHEMICAL_SPELLING.sub(lambda found: _CHEMICAL_SPELLINGS[found[0]], word)
 
 
-@_cached
+@cached
 def other_ending(word: str) -> str:
     """`valproate` as `valproic acid`, `amitriptylin` as `amitriptyline`, and `digoxine` as `digoxin`."""
     word = bare_chemical(word)
@@ -56,18 +50,18 @@ def other_ending(word: str) -> str:
     return word[:-1] if word.endswith("ine") else word + "e" if word.endswith(("in", "id", "on")) else word
 
 
-@_cached
+@cached
 def without_strain(word: str) -> str:
     return "" if word in _STRAIN_WORDS else singular(word)
 
 
-@_cached
+@cached
 def bare_gene(word: str) -> str:
     """Without `protein` or `gene`, a plural, or the prefix in `hTERT`, `rhEPO` and `pSTAT3`."""
     return "" if word.lower() in GENE_FILLERS else singular(_GENE_PREFIX.sub("", word))
 
 
-@_cached
+@cached
 def as_symbol(word: str) -> str:
     """`IL-6 receptor` as `IL6R`, `PKC-alpha` as `PKCa`, `interleukin II` as `IL2`."""
     word = bare_gene(word)

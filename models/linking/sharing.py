@@ -86,14 +86,16 @@ def spell_out(table: NameTable, hits: Hits, mentions: Mentions, defined: Mention
         in_document(document, written.word[places]),
         in_document(defined.document, defined.own.word[defined.own.first]),
     )
-    follows_bracket = np.array(pc.equal(written.spellings.take(written.word[places - 1]), "("), bool)
-    follows_bracket[bounds[:-1]] = False
-    short = np.flatnonzero((found >= 0) & ~follows_bracket)
+    short = np.flatnonzero(found >= 0)
+    is_aside = np.array(pc.equal(written.spellings.take(written.word[places[short] - 1]), "("), bool)
+    short = short[~is_aside | np.isin(short, bounds)]
     first, end = places.copy(), places + 1
     first[short], end[short] = defined.meaning.first[found[short]], defined.meaning.end[found[short]]
     places, ends = ranges(first, end)
     long = written._replace(word=written.word[places], first=ends[bounds[:-1]], end=ends[bounds[1:]])
     long = _without_asides(long)
-    changed = np.flatnonzero(long.keys().key != written.keys().key)
-    hits.fill(missed[changed], resolve(table, long.take(changed), target))
+    keys = long.keys()
+    changed = np.flatnonzero(keys.key != written.keys().key)
+    if len(changed):
+        hits.fill(missed[changed], resolve(table, long.take(changed), keys.take(changed), target))
     return long.take(np.flatnonzero(~hits.is_known[missed]))
