@@ -1,0 +1,65 @@
+"""Apache Flink. Left to itself, Beam uses one slot for a job, and one Python process in a TaskManager."""
+
+import json
+from http.client import HTTPException
+from typing import Any
+from urllib.request import ProxyHandler, build_opener
+
+from apache_beam.options.pipeline_options import FlinkRunnerOptions
+from apache_beam.runners.portability.flink_runner import MAGIC_HOST_NAMES, FlinkRunner
+
+from medlode.errors import MedlodeError, UsageError
+from medlode.pipelines.runners.cluster import Cluster
+from medlode.store.addresses import shown
+
+WORKER_POOL_PORT = 50000
+
+
+class Flink(Cluster):
+    name = "Flink"
+    server_options = (
+        *("--number_of_execution_retries", "--execution_retry_delay", "--execution_mode_for_batch"),
+        "--flink_conf_dir",
+    )
+
+    @property
+    def master(self) -> str:
+        return FlinkRunner.add_http_scheme(self.given.view_as(FlinkRunnerOptions).flink_master).rstrip("/")
+
+    def check(self) -> None:
+        if self.master in MAGIC_HOST_NAMES:
+            raise UsageError("Flink needs the address of its JobManager; give --flink_master HOST:8081.")
+
+    def ask(self, path: str) -> Any:
+        try:
+            # Directly, as Flink's own client does, whatever proxy is set for downloads.
+            with build_opener(ProxyHandler({})).open(f"{self.master}/{path}", timeout=60) as answer:
+                return json.load(answer)
+        except (OSError, ValueError, HTTPException):
+            raise MedlodeError(
+                f"No JobManager answers at {shown(self.master)}; start Flink, or correct --flink_master."
+            ) from None
+
+    def defaults(self) -> list[str]:
+        """Use every slot, each with a Python process of its own, and outlast the loss of a TaskManager."""
+        if self.options.is_dry:
+            return super().defaults()
+        slots = [manager["slotsNumber"] for manager in self.ask("taskmanagers")["taskmanagers"]]
+        if not slots and not self.value("--parallelism"):
+            raise MedlodeError(
+                "Flink has no TaskManagers; start some, or give --parallelism if it starts them on demand."
+            )
+        version = ".".join(self.ask("config")["flink-version"].split(".")[:2])
+        if version not in FlinkRunnerOptions.PUBLISHED_FLINK_VERSIONS:
+            supported = ", ".join(FlinkRunnerOptions.PUBLISHED_FLINK_VERSIONS)
+            raise MedlodeError(f"Beam cannot run on Flink {version}; use one of {supported}.")
+        is_external = (self.value("--environment_type") or "").upper() == "EXTERNAL"
+        return [
+            *super().defaults(),
+            f"--flink_version={version}",
+            f"--parallelism={sum(slots)}",
+            f"--sdk_worker_parallelism={max(slots, default=1)}",
+            "--number_of_execution_retries=3",
+            "--execution_retry_delay=10000",
+            *([f"--environment_config=localhost:{WORKER_POOL_PORT}"] if is_external else []),
+        ]
