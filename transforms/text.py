@@ -15,7 +15,7 @@ from medlode.store.folders import open_folder
 from medlode.store.journal import is_dataset
 from medlode.transforms.batch import Batch
 from medlode.transforms.counters import count
-from medlode.transforms.read import ReadCitations, Spread, _citations
+from medlode.transforms.read import ReadCitations, Spread, read_citations
 
 Task = Callable[[], Iterator[Batch]]
 
@@ -52,7 +52,7 @@ class ReadText(beam.PTransform):
         files = [address for address in addresses if address not in datasets]
         self.tasks: list[Task] = [
             *(partial(_read_corpus, path) for path in dict.fromkeys(map(resolve, corpora))),
-            *(partial(_citations, item) for item in ReadCitations(files).inputs),
+            *(partial(read_citations, item) for item in ReadCitations(files).inputs),
             *(partial(_read_bucket, at, bucket) for at in datasets for bucket in Snapshot(at).buckets),
         ]
 
