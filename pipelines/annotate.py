@@ -26,6 +26,7 @@ def annotate(
     """
     options = options or LaunchOptions()
     found = find_inputs(inputs)
+    options.check([dataset, *(item.address for item in found)])
     choice = None
     if is_new(dataset):  # so that a mistake leaves no folder behind
         refuse_new_baseline([], found)

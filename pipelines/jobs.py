@@ -1,25 +1,36 @@
 """What annotate, update and retag share: choosing the model, running the pipeline, and committing."""
 
 import io
-import json
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
+import pyarrow as pa
+
+from medlode import schemas
 from medlode.errors import InputError, UsageError
 from medlode.models.bundle import Bundle
-from medlode.pipelines.runners import LaunchOptions, launch
+from medlode.pipelines.runners import LaunchOptions, defer, launch
+from medlode.pipelines.runners.local_head_start import head_start
+from medlode.pipelines.runners.local_pool import CAN_FORK
+from medlode.pipelines.runners.local_startup import available_cores
 from medlode.store.addresses import Address, join, resolve
 from medlode.store.bundles import BUNDLE, NAMES, keep_model
 from medlode.store.fetch import read_bytes
+from medlode.store.spool import spool
 from medlode.store.staging import Job
 from medlode.store.state import Settings
 from medlode.store.writer import Summary, Writer
 from medlode.transforms.model import Model, open_bundle_at, settings_of
 
+_HEAD_STARTS = 4  # each costs a process that loads the reader for itself
+_HEAD_START_BYTES = 1 << 20
+
 # Made up, to call every kernel once: each type, an abbreviation, and each relation.
 _SAMPLE = {
-    "id": "sample",
+    "doc_id": "sample",
+    "sections": [],
     "title": "Aspirin induced asthma in mice.",
     "abstract": "Tumor necrosis factor (TNF) binds p53 in the nucleus. BRCA1 mutations cause breast cancer.",
 }
@@ -35,6 +46,10 @@ class Choice:
 
     @classmethod
     def of(cls, bundle: Bundle, types: str | Iterable[str] | None, names: bytes | None) -> "Choice":
+        if names is not None:  # a bad list is refused before any work
+            from medlode.models.lexicon.user_names import read_user_names
+
+            read_user_names(names, bundle.path / "lexicon", bundle.types)
         return cls(bundle, names, settings_of(bundle, types, names))
 
 
@@ -55,21 +70,38 @@ def kept_model(dataset: str, key: str, settings: Settings) -> Model:
     return Model(settings, join(dataset, f"{key}/{BUNDLE}"), names)
 
 
-def build(pipeline: Any, job: Job) -> None:
+def build(pipeline: Any, job: Job) -> Any:
     """The graph of every job. It has one leaf, and no tagged outputs."""
     from medlode.transforms.annotate import Annotate
     from medlode.transforms.dataset import MergeBuckets, SpoolInputs
 
     model = kept_model(job.dataset, job.model, job.settings)
-    _ = pipeline | SpoolInputs(job) | Annotate(model) | MergeBuckets(job)
+    return pipeline | SpoolInputs(job) | Annotate(model) | MergeBuckets(job)
 
 
 def _load_kernels(model: Model) -> None:
+    """The reader's come last: on a first run, a head start is compiling those meanwhile."""
     from medlode.formats import read_records
 
+    model.tagger().annotate(pa.Table.from_pylist([_SAMPLE], schemas.DOCUMENTS))
     list(read_records(io.BytesIO(b"<PubmedArticle/>"), "sample.xml"))
-    for records in read_records(io.BytesIO(json.dumps(_SAMPLE).encode()), "sample.jsonl"):
-        model.tagger().annotate(records)
+
+
+def _launch(job: Job, model: Model, options: LaunchOptions, addresses: list[str]) -> None:
+    spare = (options.workers or available_cores()) - 1 if options.is_local and CAN_FORK else 0
+    large = sorted(
+        (item for item in job.inputs if item.size > _HEAD_START_BYTES), key=lambda item: -item.size
+    )
+    largest = large[: min(spare, _HEAD_STARTS)]
+    with head_start({(job.run, item.address): partial(spool, job, item) for item in largest}) as begun:
+
+        def build_on(pipeline: Any) -> Any:
+            from medlode.transforms import dataset
+
+            dataset.begun = begun
+            return build(pipeline, job)
+
+        launch(build_on, options, lambda: _load_kernels(model), addresses)
 
 
 def run_job(
@@ -77,10 +109,17 @@ def run_job(
 ) -> Summary:
     """Run a job and commit it. `new_model` is copied into the dataset first."""
     options.watcher.stage("Starting", sum(item.size for item in job.inputs))
-    if new_model:
+    if new_model and not options.is_dry:
         keep_model(writer.folder, job.model, new_model.bundle.path, new_model.bundle.files, new_model.names)
     model = kept_model(job.dataset, job.model, job.settings)
+    addresses = [job.dataset, *(item.address for item in job.inputs)]
+    if options.is_deferred:
+        from medlode.transforms.commit import Commit
+
+        defer(lambda pipeline: build(pipeline, job) | Commit(job, command, model), options, addresses)
+        outcome = "This was a dry run, so nothing ran" if options.is_dry else "The template is written"
+        return Summary(notes=[f"Planned commit {job.commit} from {len(job.inputs):,} file(s). {outcome}."])
     if job.inputs:
-        launch(lambda pipeline: build(pipeline, job), options, preload=lambda: _load_kernels(model))
+        _launch(job, model, options, addresses)
     options.watcher.stage("Committing")
     return writer.commit(job, command, model.concepts)

@@ -22,6 +22,7 @@ def retag(
 ) -> Summary:
     """Change what is given and keep the rest. With nothing given, move to the package's model."""
     options = options or LaunchOptions()
+    options.check([dataset])
     with open_writer(dataset, options.watcher.note, create=False) as writer:
         if not (state := writer.state):
             raise MedlodeError(f"The first load of {writer.folder.address} has not finished; run it again.")

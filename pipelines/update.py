@@ -21,6 +21,7 @@ def update(dataset: Address, source: Address | None = None, options: LaunchOptio
     A source that begins with a year's first file may also start a new dataset.
     """
     options = options or LaunchOptions()
+    options.check([dataset] if source is None else [dataset, source])
     listing = _list(source) if source is not None else None
     is_baseline = any(release.number == 1 for release in releases(item.name for item in listing or ()))
     if is_new(dataset) and not is_baseline:

@@ -30,7 +30,7 @@ def serving(server):
 
 
 class S3:
-    """moto's S3, with conditional copies, and `faults`: (method, end of path, status, whether it is applied)."""
+    """moto's S3, with conditional copies. A fault is (method, end of path, status, whether it is applied)."""
 
     def __init__(self):
         from moto.moto_server.werkzeug_app import create_backend_app
@@ -153,7 +153,7 @@ def anywhere(request, tmp_path):
 
 
 class Site:
-    """A served folder. `faults[name]` lists what the next requests for a file get: a status, "drop" or "garble"."""
+    """A served folder. `faults[name]` is what the next requests get: a status, "drop" or "garble"."""
 
     def __init__(self, folder):
         self.folder, self.url, self.faults, self.requests = folder, "", {}, []

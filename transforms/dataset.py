@@ -1,6 +1,7 @@
 """The steps around `Annotate` that make a commit of a dataset. Only keys of staged files cross a shuffle."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 
 import apache_beam as beam
 
@@ -9,14 +10,18 @@ from medlode.store.inputs import Input
 from medlode.store.merge import merge_bucket
 from medlode.store.plan import Merge, make_plan
 from medlode.store.spool import spool
-from medlode.store.staging import Job
+from medlode.store.staging import Count, Job
 from medlode.transforms.batch import Batch
 from medlode.transforms.counters import count, timed, timed_each
 from medlode.transforms.read import Spread
 
+# Inputs that a local run began to spool before its pipeline was built, by the job's run and their address.
+begun: dict[tuple[str, str], Callable[[Count], Iterator[tuple[str, int]]]] = {}
+
 
 def _spool(item: Input, job: Job) -> Iterator[tuple[str, int]]:
-    yield from timed_each("read", spool(job, item, count))
+    task = begun.get((job.run, item.address)) or partial(spool, job, item)
+    yield from timed_each("read", task(count))
 
 
 def _load(piece: tuple[str, int], job: Job) -> Iterator[Batch]:
@@ -30,8 +35,9 @@ def _load(piece: tuple[str, int], job: Job) -> Iterator[Batch]:
 
 
 def _stage(batch: Batch, job: Job) -> int:
+    key, sizes = batch.origin
     with timed("stage"):
-        fragments.write_fragment(job, *batch.origin, batch.tables)
+        fragments.write_fragment(job, key, sizes, batch.tables)
     count("slices_staged", 1)
     return 1
 

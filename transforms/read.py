@@ -28,7 +28,7 @@ class Spread(beam.PTransform):
         return begin | beam.Create([b""]) | "List" >> beam.FlatMap(_each, self.tasks) | beam.Reshuffle()
 
 
-def _citations(item: Input) -> Iterator[Batch]:
+def read_citations(item: Input) -> Iterator[Batch]:
     for records in timed_each("read", read_input(item)):
         count("records_rejected", len(records) - records["reason"].null_count)
         usable = pc.and_not(records["reason"].is_null(), records["deleted"])
@@ -52,4 +52,4 @@ class ReadCitations(beam.PTransform):
         self.inputs = sorted(find_inputs(inputs), key=lambda item: -item.size)
 
     def expand(self, begin: beam.pvalue.PBegin) -> beam.PCollection:
-        return begin | Spread(self.inputs) | "Read" >> beam.FlatMap(_citations)
+        return begin | Spread(self.inputs) | "Read" >> beam.FlatMap(read_citations)

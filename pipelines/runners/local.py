@@ -6,8 +6,8 @@ talks over pipes. A reshuffle is a queue that all workers share, so the steps af
 before it still run, and whichever worker is free takes the next element.
 """
 
+import functools
 import itertools
-import os
 import pickle
 from collections.abc import Iterator
 from typing import Any
@@ -31,9 +31,8 @@ class _Share(beam.DoFn):
         self.queue = queue
 
     def process(self, element: Any, value: Any = beam.DoFn.WindowedValueParam) -> Iterator[Any]:
-        if local_pool.driver:
-            local_pool.driver.put(self.queue, pickle.dumps(value, pickle.HIGHEST_PROTOCOL))
-        else:
+        driver = local_pool.driver
+        if not driver or not driver.offer(self.queue, pickle.dumps(value, pickle.HIGHEST_PROTOCOL)):
             yield element
 
     def finish_bundle(self) -> Iterator[Any]:
@@ -50,8 +49,8 @@ class _ForkingBundleManager(fn_runner.BundleManager):
         self.workers, self.watcher = workers, watcher
 
     def process_bundle(self, inputs: Any, expected_outputs: Any, *timers: Any, dry_run: bool = False) -> Any:
-        context = self.bundle_context_manager
-        if context.stage.is_stateful() or dry_run or not hasattr(os, "fork"):
+        context: Any = self.bundle_context_manager
+        if context.stage.is_stateful() or dry_run or not local_pool.CAN_FORK:
             return super().process_bundle(inputs, expected_outputs, *timers, dry_run)  # type: ignore[call-arg]
         parts = {name: buffer.partition(self.workers) for name, buffer in inputs.items()}
         shares = any(_SHARE in transform.unique_name for transform in context.stage.transforms)
@@ -60,10 +59,10 @@ class _ForkingBundleManager(fn_runner.BundleManager):
 
         def work(worker: int) -> tuple[bytes, dict[str, list[bytes]]]:
             outputs: dict[str, list[bytes]] = {name: [] for name in expected_outputs}
-            context.get_buffer = lambda _, name: outputs[name]  # type: ignore[method-assign]
+            context.get_buffer = lambda _, name: outputs[name]
             (handler,) = context.worker_handlers
             handler.bundle_processor_cache.cached_bundle_processors.clear()  # the driver tears down its own
-            counters.listener = local_pool.driver and local_pool.driver.count
+            counters.listener = local_pool.driver.count if local_pool.driver else None
             pa.set_cpu_count(self.workers)
             own = {name: buffers[worker] for name, buffers in parts.items()}
             response, _ = fn_runner.BundleManager.process_bundle(self, own, expected_outputs, *timers)
@@ -111,6 +110,8 @@ def run_pipeline(build: Build, options: LaunchOptions, workers: int) -> Any:
     if options.workers is None and any("direct_num_workers" in argument for argument in options.beam_args):
         workers = asked or workers
     direct.direct_num_workers, direct.direct_running_mode = 1, "in_memory"
+    # Beam asks for a view hundreds of times, and builds an argument parser for each. All share one state.
+    vars(beam_options)["view_as"] = functools.cache(beam_options.view_as)
     pipeline = beam.Pipeline(LocalRunner(workers, options.watcher), beam_options)
     build(pipeline)
     try:

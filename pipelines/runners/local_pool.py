@@ -1,5 +1,6 @@
 """Forked workers, and the driver's loop that serves them: shared queues, counters, results and deaths."""
 
+import gc
 import os
 import pickle
 import signal
@@ -15,6 +16,7 @@ from typing import Any, NoReturn
 from medlode.errors import MedlodeError
 from medlode.pipelines.runners import Watcher
 
+CAN_FORK = hasattr(os, "fork")
 _TICK_SECONDS = 0.2
 
 
@@ -24,13 +26,17 @@ class Driver:
     def __init__(self, connection: Connection) -> None:
         self.connection = connection
 
-    def put(self, queue: int, item: bytes) -> None:
-        self.connection.send(("put", queue, item))
+    def offer(self, queue: int, item: bytes) -> bool:
+        """Whether the queue took the item. It does not while an earlier queue can keep the others busy:
+        the item is then best handled by its maker, at once, while its files are still in memory.
+        """
+        self.connection.send(("offer", queue, item))
+        return self.connection.recv()
 
     def get(self, queue: int) -> bytes | None:
-        """The next item, or None once the queue is empty and every worker is waiting on it.
+        """The next item, or None once the queue is empty and every worker has begun to get from it.
 
-        So a worker must put nothing more on a queue after its first `get` from it.
+        So a worker must offer nothing more to a queue after its first `get` from it.
         """
         self.connection.send(("get", queue, None))
         return self.connection.recv()
@@ -67,6 +73,8 @@ def _die_with_parent(lifeline: int) -> None:
 def _be_worker(work: Callable[[], Any], connection: Connection, lifeline: int) -> NoReturn:
     global driver
     try:
+        gc.freeze()  # or the collector would touch, and so copy, all that the worker inherits
+        gc.enable()
         signal.signal(signal.SIGINT, signal.SIG_IGN)  # the driver gets it too, and ends us
         signal.signal(signal.SIGTERM, signal.SIG_DFL)
         threading.Thread(target=_die_with_parent, args=[lifeline], daemon=True).start()
@@ -123,18 +131,42 @@ class Workers:
         os.close(self._alive)
 
 
+class _Queues:
+    """The driver's side of `Driver.offer` and `Driver.get`."""
+
+    def __init__(self, workers: int) -> None:
+        self.workers = workers
+        self.items: dict[int, deque[bytes]] = defaultdict(deque)
+        self.waiting: dict[int, deque[Connection]] = defaultdict(deque)
+        self.getters: dict[int, set[Connection]] = defaultdict(set)
+
+    def offer(self, worker: Connection, queue: int, item: bytes) -> None:
+        taken = not any(items and worker in self.getters[other] for other, items in self.items.items())
+        if taken:
+            self.items[queue].append(item)
+        _answer(worker, taken)
+        self._serve(queue)
+
+    def get(self, worker: Connection, queue: int) -> None:
+        self.waiting[queue].append(worker)
+        self.getters[queue].add(worker)
+        self._serve(queue)
+
+    def _serve(self, queue: int) -> None:
+        items, waiting = self.items[queue], self.waiting[queue]
+        while waiting and (items or len(self.getters[queue]) == self.workers):
+            _answer(waiting.popleft(), items.popleft() if items else None)
+
+
+def _answer(worker: Connection, value: Any) -> None:
+    with suppress(OSError):  # a worker's death shows when we next read from it
+        worker.send(value)
+
+
 def run_forked(work: Callable[[int], Any], count: int, watcher: Watcher) -> list[Any]:
     """Call `work` with each number below `count`, each in its own process, and return the results."""
-    items: dict[int, deque[bytes]] = defaultdict(deque)
-    waiting: dict[int, deque[Connection]] = defaultdict(deque)
-    results = {}
-
-    def serve(queue: int) -> None:
-        finished = not items[queue] and len(waiting[queue]) == count
-        while waiting[queue] and (items[queue] or finished):
-            with suppress(OSError):  # a worker's death shows when we next read from it
-                waiting[queue].popleft().send(None if finished else items[queue].popleft())
-
+    queues = _Queues(count)
+    results: dict[Connection, Any] = {}
     with Workers() as workers:
         connections = [workers.fork(partial(work, number)) for number in range(count)]
         while len(results) < count:
@@ -146,10 +178,8 @@ def run_forked(work: Callable[[int], Any], count: int, watcher: Watcher) -> list
                     results[connection] = value
                 elif kind == "count":
                     watcher.count(key, value)
-                elif kind == "put":
-                    items[key].append(value)
-                    serve(key)
+                elif kind == "offer":
+                    queues.offer(connection, key, value)
                 else:
-                    waiting[key].append(connection)
-                    serve(key)
+                    queues.get(connection, key)
     return [results[connection] for connection in connections]

@@ -77,6 +77,7 @@ def _announcing_compilation(watcher: Watcher) -> Iterator[None]:
             if not self.said:
                 watcher.note("Compiling for this machine. That takes up to a minute, on the first run only.")
                 self.said = True
+                gc.enable()  # unlike importing, compiling makes much garbage
             watcher.tick()
 
         def on_end(self, _: Any) -> None:
@@ -94,7 +95,7 @@ def run_locally(build: Build, options: LaunchOptions, preload: Callable[[], None
     from medlode.pipelines.runners.local import run_pipeline
 
     if options.own_process:
-        gc.freeze()  # or each worker's collector would touch, and so copy, all that it inherits
+        gc.freeze()  # what was loaded stays, so no collection need look at it
         gc.enable()
     with _without_logging():  # a worker's failure comes back as an exception
         run_pipeline(build, options, options.workers or available_cores())

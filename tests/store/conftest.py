@@ -4,6 +4,7 @@ import pytest
 
 from medlode import schemas
 from medlode.models import bundle
+from medlode.models.lexicon import user_names
 from medlode.pipelines import jobs
 from medlode.store import fetch
 from medlode.store.folders import local
@@ -20,6 +21,8 @@ def tagged(monkeypatch, tmp_path):
     monkeypatch.setattr(jobs, "build", lambda _, job: support.run_serially(job, doc_ids))
     monkeypatch.setattr(Model, "concepts", lambda _: schemas.CONCEPTS.empty_table())
     monkeypatch.setattr(bundle, "DEFAULT", support.stand_in_bundle(tmp_path / "packaged", "first"))
+    monkeypatch.setattr(user_names, "read_user_names", lambda *_: [])
+    monkeypatch.setattr(jobs, "_HEAD_STARTS", 0)
     monkeypatch.setattr(fetch, "FIRST_WAIT_SECONDS", 0)
     monkeypatch.setattr(local, "_sync", lambda path: None)
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))

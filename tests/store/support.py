@@ -111,9 +111,9 @@ def read(dataset, table):
     return sorted(pa.concat_tables(files).to_pylist(), key=repr)
 
 
-def contents(dataset):
+def contents(dataset, but=("changes",)):
     """Every table that must not depend on how a dataset came about."""
-    return {table: read(dataset, table) for table in schemas.TABLES if table != "changes"}
+    return {table: read(dataset, table) for table in schemas.TABLES if table not in but}
 
 
 def abstracts(dataset):

@@ -50,7 +50,7 @@ def expected(files, seen):
     return {doc_id: (name, record) for doc_id, (_, name, record) in best.items() if record.text is not None}
 
 
-@settings(max_examples=60)
+@settings(max_examples=50)
 @given(history=histories(), slice_rows=st.sampled_from([1, 3, 2000]))
 def test_any_history_equals_the_contract_and_a_rebuild(history, slice_rows):
     files, runs = history

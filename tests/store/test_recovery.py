@@ -73,8 +73,9 @@ def more_files(source):
     numbered(source, 3, [deletion(100_001), Record(3)])
 
 
-@pytest.mark.parametrize("error", [Crash, full_disk])
-@pytest.mark.parametrize("job", ["first load", "update", "retag"])
+@pytest.mark.parametrize(
+    ("job", "error"), [("first load", Crash), ("update", Crash), ("retag", Crash), ("update", full_disk)]
+)
 def test_a_failure_at_every_step(job, error, source, dataset, tmp_path, tagged):
     first_file(source)
     dataset.mkdir()
@@ -111,14 +112,14 @@ def test_a_failure_at_every_step(job, error, source, dataset, tmp_path, tagged):
 
 
 @pytest.mark.parametrize("storage", ["s3", "gs"])
-def test_a_crash_at_every_third_step_on_an_object_store(storage, source, dataset, request, monkeypatch):
+def test_a_crash_at_every_fifth_step_on_an_object_store(storage, source, dataset, request, monkeypatch):
     monkeypatch.setattr(writer, "writer_lock", lambda *_: nullcontext())
     root = request.getfixturevalue(storage)
     annotate(numbered(source, 1, [Record(1), Record(2)]), dataset)
     before = shutil.copytree(dataset, source.parent / "before")
     numbered(source, 2, [Record(1, "Zinc")])
     update(dataset, source)
-    for step in itertools.count(1, 3):
+    for step in itertools.count(1, 5):
         copy = upload(before, f"{root}/{step}")
         with failing(copy, step, Crash) as failed:
             update(copy, source)

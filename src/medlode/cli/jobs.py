@@ -1,10 +1,12 @@
 """What the commands that run a Beam job share: their options, their process's set-up, and their ending."""
 
+import errno
 import functools
 import gc
 import signal
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -68,6 +70,19 @@ def _terminated(*_: Any) -> None:
     raise MedlodeError("Stopped by SIGTERM; run the command again to resume.")
 
 
+@contextmanager
+def _explaining_full_disks() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+            raise
+        raise MedlodeError(
+            f"Cannot write ({error.strerror}); make room for the dataset and in TMPDIR, "
+            "then run the command again to resume."
+        ) from None
+
+
 def job_command(name: str) -> Callable[[Callable[..., Any]], click.Command]:
     """`click.command`, with `--workers` and Beam's options, which the function gets as `options`."""
 
@@ -81,7 +96,7 @@ def job_command(name: str) -> Callable[[Callable[..., Any]], click.Command]:
             if own_process and runs_locally(beam_args):
                 gc.disable()  # importing makes no garbage; the launch turns the collector on again
                 without_pandas()
-            with Progress(quiet) as progress:
+            with _explaining_full_disks(), Progress(quiet) as progress:
                 return function(options=LaunchOptions(workers, beam_args, progress, own_process), **arguments)
 
         epilog = "Any Beam pipeline option, such as --runner, is passed on to Beam."
@@ -130,7 +145,7 @@ def finish(summary: "Summary", options: LaunchOptions, started: float, idle: str
         lines.append(
             f"Commit {summary.commit} holds {counted(summary.documents, 'citation')} ({seconds:.1f} s)."
         )
-    elif summary.ok:
+    elif summary.ok and not (options.is_deferred and summary.notes):
         lines.append(idle)
     lines += [f"Error: {reason}" for reason in summary.failed.values()]
     if summary.postponed:

@@ -1,5 +1,6 @@
 """Reading files and listings at any address, with retries and back-off."""
 
+import errno
 import ftplib
 import html
 import io
@@ -7,6 +8,7 @@ import re
 import shutil
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
+from functools import partial
 from typing import Any, BinaryIO, TypeVar
 from urllib.parse import quote, unquote, urljoin, urlsplit
 
@@ -67,8 +69,8 @@ def _server_errors(address: str) -> Iterator[None]:
         raise InputError(f"The certificate of {where} is not trusted; set REQUESTS_CA_BUNDLE.") from None
     except ValueError:
         raise InputError(f"{where} is not a valid address; correct it.") from None
-    except (requests.RequestException, urllib3.exceptions.HTTPError, *ftplib.all_errors) as error:
-        if getattr(error, "errno", None) == 28:  # the disk that we write to is full
+    except (OSError, EOFError, ftplib.Error, urllib3.exceptions.HTTPError) as error:
+        if getattr(error, "errno", None) == errno.ENOSPC:  # the disk that we write to is full
             raise
         raise Transient(
             f"The connection to {where} failed ({type(error).__name__}); check the network and try again."
@@ -119,7 +121,8 @@ def download_once(address: str, file: BinaryIO) -> None:
 
 def download(address: str, file: BinaryIO) -> None:
     """`download_once`, retried. Raises InputError."""
-    with_retries(lambda: download_once(resolve(address), file))
+    attempt = partial(download_once, resolve(address), file)
+    with_retries(attempt) if scheme_of(address) else attempt()
 
 
 def read_bytes(address: str) -> bytes:

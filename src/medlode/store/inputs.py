@@ -9,7 +9,7 @@ import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import pyarrow as pa
 
@@ -62,6 +62,12 @@ def _local_entry(path: str) -> Entry:
     return entry_of(path) if os.path.isfile(path) else Entry(0, "", 0)
 
 
+def _remote_files(folder: str) -> dict[str, Entry]:
+    listing = fetch.list_remote(folder)
+    datasets = tuple(found.removesuffix(FORMAT) for found in listing if found.endswith(f"/{FORMAT}"))
+    return {found: entry for found, entry in listing.items() if not found.startswith(datasets)}
+
+
 def _glob_remote(pattern: str) -> dict[str, Entry]:
     fixed = re.split(r"[*\[]", pattern)[0].rpartition("/")[0]
     parts = pattern.split("/")
@@ -72,7 +78,7 @@ def _glob_remote(pattern: str) -> dict[str, Entry]:
         names = address.split("/")
         return len(names) == len(parts) and all(map(fnmatch.fnmatchcase, names, parts))
 
-    listing = fetch.list_remote(fixed)
+    listing = _remote_files(fixed)
     return {found: entry for found, entry in listing.items() if matches(found.removesuffix(".md5"))}
 
 
@@ -82,7 +88,7 @@ def _expand(address: str) -> tuple[dict[str, Entry], bool]:
         if re.search(r"[*\[]", shown(address).split("/", 3)[-1]):
             return _glob_remote(address), False
         entry = fetch.probe(address)
-        return ({address: entry}, True) if entry else (fetch.list_remote(address), False)
+        return ({address: entry}, True) if entry else (_remote_files(address), False)
     if os.path.exists(address) and not os.path.isdir(address):
         return {address: _local_entry(address)}, True
     matches = [address] if os.path.isdir(address) else glob.glob(address, recursive=True)
@@ -134,10 +140,16 @@ def _expected_md5(item: Input) -> str:
     return found[0].decode()
 
 
-def _check_md5(item: Input, file: BinaryIO, expected: str) -> None:
+def _digest(file: Any, name: str) -> str:
     file.seek(0)
-    found = hashlib.file_digest(file, lambda: hashlib.md5(usedforsecurity=False))  # type: ignore[arg-type]
-    if found.hexdigest() != expected:
+    digest = hashlib.file_digest(file, lambda: hashlib.new(name, usedforsecurity=False))
+    file.seek(0)
+    return digest.hexdigest()
+
+
+def _check_md5(item: Input, file: BinaryIO, expected: str | None) -> None:
+    file.seek(0)
+    if expected and _digest(file, "md5") != expected:
         kind = fetch.Transient if scheme_of(item.address) in SERVERS else InputError
         raise kind(f"{item.name} does not match the checksum in its .md5 file; download both again.")
 
@@ -148,26 +160,24 @@ def open_input(item: Input) -> Iterator[BinaryIO]:
     if not scheme_of(item.address) and not os.access(item.address, os.R_OK):
         raise InputError(f"Cannot open {item.address}; check that it exists there and may be read.")
     expected = _expected_md5(item) if item.md5 else None
-    in_place = not scheme_of(item.address) and os.path.isfile(item.address)
-    with open(item.address, "rb") if in_place else tempfile.TemporaryFile() as file:
+    if not scheme_of(item.address) and os.path.isfile(item.address):
+        with open(item.address, "rb") as file:
+            _check_md5(item, file, expected)
+            yield file
+        return
+    with tempfile.TemporaryFile() as copy:
 
         def attempt() -> None:
-            if not in_place:
-                fetch.download_once(item.address, file)
-            if expected:
-                _check_md5(item, file, expected)
+            fetch.download_once(item.address, copy)
+            _check_md5(item, copy, expected)
 
         fetch.with_retries(attempt)
-        file.seek(0)
-        yield file
+        yield copy
 
 
 def checksum(file: BinaryIO) -> str:
     """The SHA-256 of a seekable file, which is left at its start."""
-    file.seek(0)
-    digest = hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[arg-type]
-    file.seek(0)
-    return digest
+    return _digest(file, "sha256")
 
 
 def read_input(item: Input) -> Iterator[pa.Table]:

@@ -5,6 +5,7 @@ import re
 
 from medlode.errors import MedlodeError
 from medlode.store.folders import Conflict, Folder, in_threads
+from medlode.store.folders.local import DRAFT
 from medlode.store.layout import FORMAT, JOURNAL, MODELS, SCHEMAS, STAGING, ready_key, split_key, staging_key
 from medlode.store.parquet import is_version
 from medlode.store.state import State
@@ -129,4 +130,7 @@ def _tidy(folder: Folder, state: State, numbers: list[int]) -> None:
     }
     for prefix in {*spent, staging_key(state.commit)} - {state.model}:
         folder.clear(prefix)
-    folder.delete(map(_entry_key, numbers[:-KEPT_ENTRIES]))
+    drafts = [
+        key for key in (*keys, *folder.list(JOURNAL)) if key.endswith(DRAFT)
+    ]  # of a killed local writer
+    folder.delete([*drafts, *map(_entry_key, numbers[:-KEPT_ENTRIES])])

@@ -152,7 +152,7 @@ class _Bucket:
             self._write("doc_entities", merged)
             indexed = schemas.ENTITY_INDEX.names
             if not gone.select(indexed).equals(new.select(indexed)):
-                self._write("entity_index", _by_entity(merged.select(indexed)))
+                self._write("entity_index", by_entity(merged.select(indexed)))
 
     def _relations(self) -> None:
         merged, _ = self._splice("relations", self._new_rows("relations"))
@@ -181,7 +181,7 @@ class _Bucket:
         return changes
 
 
-def _by_entity(index: pa.Table) -> pa.Table:
+def by_entity(index: pa.Table) -> pa.Table:
     """Rows in the order of doc_id, sorted by entity, type and doc_id."""
     if not len(index):
         return index

@@ -6,6 +6,7 @@ import io
 import zlib
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from itertools import chain, islice
 from typing import Any
 
 import pyarrow as pa
@@ -22,27 +23,33 @@ _TAIL = 1024
 _ROW_GROUP = {"documents": 2048, "mentions": 32768, "doc_entities": 16384, "entity_index": 8192}
 _DEFAULT_ROW_GROUP = 32768
 
-# A dictionary pays on few distinct values. On free text it only costs time.
+# Measured column by column: on these a dictionary saves space at no cost in time, and on the rest (free
+# text, and whatever a table is sorted by) it loses both. Zstandard at level 1 is as quick as Snappy.
 _DICTIONARY = [
-    *("passage", "type", "relation", "change", "source", "journal", "year", "version", "reason"),
-    *("sentences.list.element.passage", "sections.list.element.label"),
-    *("languages.list.element", "publication_types.list.element"),
+    *("passage", "start_char", "end_char", "type", "concept_id", "sentence", "confidence", "mention_count"),
+    *("rank", "relation", "change", "source", "reason", "sections.list.element.label"),
+    *("sentences.list.element.passage", "languages.list.element", "publication_types.list.element"),
+    *("mesh.list.element.id", "mesh.list.element.name"),
 ]
+_LARGE_FILE = {"compression": "zstd", "compression_level": 1, "use_dictionary": _DICTIONARY}
+# Scattered input makes hundreds of tiny files, where setting those two up takes most of the time.
+_SMALL_FILE = {"compression": "snappy", "use_dictionary": False}
+_SMALL_BYTES = 32 << 10
 
 
 def encode(table: str, parts: Iterable[pa.Table], commit: int = 0) -> tuple[pa.Buffer, int]:
     """A Parquet file and its number of rows. It names its commit, so no two versions have the same bytes."""
-    sink, rows = pa.BufferOutputStream(), 0
+    sink, rows, parts = pa.BufferOutputStream(), 0, iter(parts)
+    first = list(islice(parts, 2))
+    small = len(first) < 2 and all(part.nbytes < _SMALL_BYTES for part in first)
     with pq.ParquetWriter(
         sink,
         SCHEMAS[table],
-        compression="zstd",
-        compression_level=1,
-        use_dictionary=_DICTIONARY,
+        **(_SMALL_FILE if small else _LARGE_FILE),
         write_statistics=[sort_column(table), "pmid", "year", "commit"],
         store_schema=False,
     ) as writer:
-        for part in parts:
+        for part in chain(first, parts):
             if len(part):
                 rows += len(part)
                 writer.write_table(part, row_group_size=_ROW_GROUP.get(table, _DEFAULT_ROW_GROUP))

@@ -30,7 +30,7 @@ def pending_files(held: Iterable[str], listing: Sequence[Input]) -> tuple[list[I
         return [], None
     last = max(releases(held), default=Release(max(offered).year, 0))
     has_checksums = any(item.md5 for item in offered.values())
-    pending = []
+    pending: list[Input] = []
     while item := offered.get(following := Release(last.year, last.number + 1)):
         if has_checksums and not item.md5:
             return pending, (

@@ -3,11 +3,11 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any, BinaryIO, NamedTuple, TypeVar
+from typing import Any, BinaryIO, NamedTuple, TypeAlias, TypeVar
 
 import pyarrow as pa
 
-Data = bytes | pa.Buffer
+Data: TypeAlias = bytes | pa.Buffer
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 

@@ -6,7 +6,7 @@ from typing import Any, BinaryIO
 
 from google.api_core import exceptions
 from google.auth.exceptions import GoogleAuthError
-from google.cloud import storage
+from google.cloud.storage import Client
 
 from medlode.store.folders.base import Conflict, Data, Entry, in_threads
 from medlode.store.folders.remote import ObjectFolder
@@ -22,7 +22,7 @@ class GcsFolder(ObjectFolder):
     def __init__(self, address: str) -> None:
         super().__init__(address)
         with self._errors(""):
-            self.client = storage.Client(project=None)  # objects belong to no project
+            self.client = Client(project=None)  # objects belong to no project
         self.objects = self.client.bucket(self.bucket)
 
     @contextmanager

@@ -3,12 +3,14 @@
 import contextlib
 import os
 import shutil
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from typing import BinaryIO
 
 import pyarrow as pa
 
 from medlode.store.folders.base import Conflict, Data, Entry, Folder, in_threads
+
+DRAFT = ".draft"  # ends the name of a file that is still being written
 
 
 def entry_of(path: str) -> Entry:
@@ -56,34 +58,33 @@ class LocalFolder(Folder):
         ]
         return {key: entry for key in keys if (entry := self.entry(key))}
 
-    @contextlib.contextmanager
-    def _draft(self, key: str, data: Data) -> Iterator[str]:
-        """The data under a hidden name beside its place, removed unless the caller renames it."""
+    def write(self, key: str, data: Data) -> None:
+        self._place(key, data, only_new=False)
+
+    def create(self, key: str, data: bytes) -> str:
+        """Check, then rename: safe under the writer's lock, which a living process cannot lose."""
+        self._place(key, data, only_new=True)
+        self.flush([key])
+        return entry_of(self.path(key)).version
+
+    def _place(self, key: str, data: Data, only_new: bool) -> None:
+        """Write under a hidden name beside the file's place, then rename."""
         parent, name = os.path.split(self.path(key))
-        draft = os.path.join(parent, f".{name}.{os.urandom(6).hex()}.tmp")
+        draft = os.path.join(parent, f".{name}.{os.urandom(6).hex()}{DRAFT}")
         if not os.path.isdir(parent):
             os.makedirs(parent, exist_ok=True)
         try:
             with open(draft, "wb") as file:
                 file.write(data)
-            yield draft
-        finally:
-            with contextlib.suppress(FileNotFoundError):
+            if only_new:
+                _sync(draft)
+                if self.entry(key):
+                    raise Conflict(key)
+            os.replace(draft, self.path(key))
+        except BaseException:
+            with contextlib.suppress(OSError):
                 os.unlink(draft)
-
-    def write(self, key: str, data: Data) -> None:
-        with self._draft(key, data) as draft:
-            os.replace(draft, self.path(key))
-
-    def create(self, key: str, data: bytes) -> str:
-        """Check, then rename: safe under the writer's lock, which a living process cannot lose."""
-        with self._draft(key, data) as draft:
-            _sync(draft)
-            if self.entry(key):
-                raise Conflict(key)
-            os.replace(draft, self.path(key))
-        self.flush([key])
-        return entry_of(self.path(key)).version
+            raise
 
     def promote(self, source: str, target: str, version: str | None) -> None:
         found = self.entry(target)
