@@ -1,5 +1,7 @@
 """The scanner that finds sentences in UTF-8 text. Every look to either side is bounded, so time is linear."""
 
+from typing import Any
+
 import numpy as np
 
 from medlode.kernels import Array, hash_range, inline, kernel, slot_of
@@ -15,8 +17,8 @@ FUNCTION_WORD = 16  # a letter after it is an initial, as in "by J. Smith"
 # What a byte means to the scanner.
 _PLAIN, _STOP, _OPEN, _CLOSE, _LINE_BREAK = range(5)
 MARKS = np.zeros(256, np.uint8)
-for _mark, _characters in {_STOP: b".?!", _OPEN: b"([", _CLOSE: b")]", _LINE_BREAK: b"\n"}.items():
-    MARKS[list(_characters)] = _mark
+for _mark, _bytes in {_STOP: b".?!", _OPEN: b"([", _CLOSE: b")]", _LINE_BREAK: b"\n"}.items():
+    MARKS[list(_bytes)] = _mark
 
 # How the text after a stop begins.
 _NOTHING, _SMALL_WORD, _SYMBOL_NAME, _NUMBER, _INITIAL, _CAPITALISED, _ACRONYM, _STARTER = range(8)
@@ -268,7 +270,9 @@ def find_sentences(
     """
     count = 0
     for row in range(len(offsets) - 1):
-        at, last, char = np.int64(offsets[row]), np.int64(offsets[row + 1]), 0
+        at: Any = np.int64(offsets[row])
+        last: Any = np.int64(offsets[row + 1])
+        char = 0
         for cut in range(cut_bounds[row], cut_bounds[row + 1] + 1):
             limit = last
             if cut < cut_bounds[row + 1]:

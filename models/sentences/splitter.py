@@ -31,7 +31,7 @@ def _section_cuts(documents: pa.Table) -> tuple[Array, Array]:
     if "sections" not in documents.column_names:
         return _no_cuts(len(documents))
     sections = documents["sections"].cast(schemas.SECTIONS).combine_chunks()
-    counts = 2 * np.from_dlpack(pc.list_value_length(sections).fill_null(0))
+    counts: Array = 2 * np.from_dlpack(pc.list_value_length(sections).fill_null(0))
     _, starts, ends = sections.flatten().flatten()
     cuts = np.stack([np.from_dlpack(starts.fill_null(0)), np.from_dlpack(ends.fill_null(0))], axis=1).ravel()
     order = np.lexsort((cuts, np.repeat(np.arange(len(counts)), counts)))

@@ -61,6 +61,7 @@ def test_show(run, papers):
     missing = run("show", papers, 5)
     assert (missing.exit_code, missing.stdout) == (1, "")
     assert "holds no document '5'" in missing.stderr
+    assert "holds no document" in run("show", papers, "\udcff").stderr
 
 
 @pytest.mark.parametrize("command", [("show", 800008), ("search", "heparin")])

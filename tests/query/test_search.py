@@ -16,7 +16,9 @@ def ids(hits):
     return [hit.doc_id for hit in hits]
 
 
-@pytest.mark.parametrize("term", ["cyclosporine", "CYCLOSPORINE", " Cyclosporin A ", DRUG, DRUG.lower()])
+@pytest.mark.parametrize(
+    "term", ["cyclosporine", "CYCLOSPORINE", " Cyclosporin A ", DRUG, DRUG.lower(), DRUG[5:]]
+)
 def test_names_synonyms_and_ids_find_the_same_documents_best_first(dataset, term):
     assert ids(dataset.search(term)) == ["100001", "200002"]
 

@@ -23,7 +23,7 @@ from medlode.cli.terminal import note
     help="Abstracts to include. Default: 300.",
 )
 @click.option(
-    "--top", type=click.IntRange(min=1), default=15, metavar="N", help="Rows in each list. Default: 15."
+    "--top", type=click.IntRange(min=1), default=10, metavar="N", help="Rows in each list. Default: 10."
 )
 def command(dataset: str, output: str, title: str | None, documents: int, top: int) -> None:
     """Write one self-contained page of what a dataset holds.

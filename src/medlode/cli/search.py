@@ -17,7 +17,7 @@ def _print_hit(hit: "Hit") -> None:
     about = hit.document.metadata
     details = " · ".join(str(value) for value in (about["year"], about["journal"]) if value)
     flag = click.style("  RETRACTED", fg="red", bold=True) if about["retracted"] else ""
-    echo(f"{click.style(safe(hit.doc_id), bold=True)}  {dim(details)}{flag}")
+    echo(click.style(safe(hit.doc_id), bold=True) + (dim(f"  {details}") if details else "") + flag)
     if hit.title:
         echo(coloured(hit.document.runs("title"), bold=True, indent="  "))
     if hit.passage != "title":
@@ -39,7 +39,7 @@ def _print_hits(search: "Search", limit: int | None, as_json: bool) -> None:
     else:
         left_out = search.matched - shown
         hint = f"; {left_out:,} retracted left out (--include-retracted)" if left_out else ""
-        note(f"{plural(shown, 'document')}{hint}.")
+        note(f"{plural(shown, 'document')}{' within those dates' if search.filters.dated else ''}{hint}.")
 
 
 def _print_related(search: "Search", limit: int | None, as_json: bool) -> None:

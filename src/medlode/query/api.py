@@ -1,6 +1,5 @@
 """`medlode.load()`: the tagger, for strings in memory."""
 
-import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from os import PathLike
 from typing import Any, overload
@@ -9,13 +8,12 @@ import pyarrow as pa
 
 from medlode.models.bundle import open_bundle
 from medlode.models.tagger import Tagger
-from medlode.query.documents import Document, Results, assemble
+from medlode.query.documents import Document, Results, assemble, encodable
 
 Text = str | Mapping[str, Any] | None
 
 _BATCH_ROWS = 2000
 _BATCH_CHARACTERS = 4_000_000
-_SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 def _string(value: Any) -> str:
@@ -23,8 +21,7 @@ def _string(value: Any) -> str:
         if repr(value) in ("None", "nan", "<NA>"):  # an empty cell of a data frame
             return ""
         raise TypeError(f"Expected text, not {type(value).__name__}; give strings, or dicts that hold them.")
-    # Half of a surrogate pair has no UTF-8. One character in its place keeps the offsets.
-    return value if value.isascii() else _SURROGATE.sub("\ufffd", value)
+    return encodable(value)
 
 
 def _fields(number: int, text: Text) -> tuple[str, str, str]:

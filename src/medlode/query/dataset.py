@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from medlode import schemas
 from medlode.errors import MedlodeError, UsageError
-from medlode.query.documents import Document, Results, assemble
+from medlode.query.documents import Document, Results, assemble, encodable
 from medlode.query.filters import Filters
 from medlode.query.index import Index, Term, among
 from medlode.query.search import Hit, Search
@@ -91,11 +91,12 @@ class Dataset:
 
     def document(self, doc_id: str | int) -> Document:
         """One document with its annotations. `PMID: 123` and a PubMed link both stand for `123`."""
-        typed = str(doc_id).strip()
+        doc_id = encodable(str(doc_id))
+        typed = doc_id.strip()
         pmid = re.fullmatch(
             r"(?:PMID:?\s*|https?://pubmed\.ncbi\.nlm\.nih\.gov/)0*(\d+)/?", typed, re.IGNORECASE
         )
-        spellings = [str(doc_id), typed, *(pmid.groups() if pmid else ())]
+        spellings = [doc_id, typed, *(pmid.groups() if pmid else ())]
         if found := read_consistently(self.path, lambda snapshot: read_documents(snapshot, spellings)):
             return found[0]
         raise MedlodeError(f"{self.path} holds no document {typed!r}; find ids with `medlode search`.")
@@ -177,7 +178,7 @@ class Dataset:
 
         return read_consistently(self.path, read)
 
-    def report(self, documents: int = 300, top: int = 15, title: str | None = None) -> str:
+    def report(self, documents: int = 300, top: int = 10, title: str | None = None) -> str:
         """The page that `medlode report` writes."""
         from medlode.query.report import render_report
 

@@ -1,5 +1,6 @@
 """Annotated documents as Python objects, made from the rows of the tables."""
 
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from html import escape
@@ -112,6 +113,11 @@ class Results(list):
         if len(self) > _SHOWN_IN_NOTEBOOK:
             parts.append(f"<p>and {len(self) - _SHOWN_IN_NOTEBOOK:,} more</p>")
         return "<hr>".join(parts) or "<p>No results.</p>"
+
+
+def encodable(text: str) -> str:
+    """Half of a surrogate pair has no UTF-8. One character in its place keeps the offsets."""
+    return text if text.isascii() else re.sub("[\ud800-\udfff]", "\ufffd", text)
 
 
 def rows_of(table: pa.Table, *columns: str) -> Iterator[tuple[Any, ...]]:

@@ -1,6 +1,7 @@
 """From a user's terms to the rows of `entity_index` that mention them."""
 
 import difflib
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -13,6 +14,7 @@ from medlode.errors import UsageError
 from medlode.models.bundle import MANIFEST, parse_manifest
 from medlode.models.lexicon.catalogue import Catalogue
 from medlode.models.lexicon.rows import Concept, normalise
+from medlode.query.documents import encodable
 from medlode.schemas import CONCEPTS
 from medlode.store import Snapshot
 
@@ -90,7 +92,7 @@ class Index:
         if not (self._held and self._held[0] == buckets and self._held[1].issuperset(entities)):
             rows = self.snapshot.lookup("entity_index", sorted(set(entities)), _COLUMNS, buckets)
             rows = rows.filter(among(rows["type"], self.types)) if self.types else rows
-            self._held = buckets, set(entities), rows.drop_columns("type")
+            self._held = buckets, set(entities), rows.drop_columns("type").combine_chunks()
         return self._held[2]
 
     def _counts(self, entities: Sequence[str]) -> Counter[str]:
@@ -101,6 +103,8 @@ class Index:
         return counts
 
     def _concepts(self, text: str) -> list[Concept]:
+        if re.fullmatch(r"[CDcd]\d{6}(\d{3})?", text):  # as MeSH's own pages write an id
+            text = f"MESH:{text}"
         types: Sequence[str | None] = self.types or [None]
         return [concept for type in types for concept in self.catalogue.resolve(text, type)]
 
@@ -124,7 +128,7 @@ class Index:
 
     def resolve(self, words: Sequence[str], subtypes: bool = True) -> list[Term]:
         """One meaning for each term."""
-        words = [word.strip() for word in words]
+        words = [encodable(word).strip() for word in words]
         if not words or not all(words):
             raise UsageError("A term is empty; give a name or an id, such as aspirin or MESH:D001241.")
         options = [self._readings(name, subtypes) for name in self._names(words)]
@@ -160,7 +164,7 @@ class Index:
         alike = [name for name in names if name[:1] == wanted[:1] or name[-3:] == wanted[-3:]]
         longer = [name for name in reversed(names) if len(wanted) > 3 and wanted in name]
         found = [names[name] for name in (*difflib.get_close_matches(wanted, alike, limit, 0.75), *longer)]
-        if not found and not self._concepts(text):
+        if not found and len(wanted) > 3 and not self._concepts(text):
             near = self.catalogue.near(text, limit)
             found = [concept.name for concept in near if not self.types or concept.type in self.types]
         return list(dict.fromkeys(found))[:limit]

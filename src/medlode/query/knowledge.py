@@ -223,7 +223,7 @@ class KnowledgeBase:
         parts = (part if limit is None else part.sort_by(_ORDER).slice(0, limit) for part in self.parts())
         return pa.concat_tables([_TOTALS.empty_table(), *parts]).sort_by(_ORDER).slice(0, limit)
 
-    def _quote(self, facts: dict[tuple[str, ...], Fact], sentences: int) -> None:
+    def _quote(self, facts: dict[tuple[str, str, str], Fact], sentences: int) -> None:
         """Add the names, and the sentences of each tuple's surest documents."""
         wanted = defaultdict(set)
         for key, fact in facts.items():

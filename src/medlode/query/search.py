@@ -14,6 +14,7 @@ from medlode.query.documents import Document, assemble, notebook_html
 from medlode.query.filters import Filters
 from medlode.query.highlight import to_html
 from medlode.query.index import Index, Term, among
+from medlode.store.folders import in_threads
 
 _FIRST_PAGE, _LARGEST_PAGE = 100, 50_000
 _SHOWN_COLUMNS = ["doc_id", "title", "abstract", "sentences", "year", "entrez_date", "journal", "retracted"]
@@ -73,7 +74,7 @@ def _scored(postings: pa.Table, terms: Sequence[Term]) -> pa.Table:
 
 def _best_sentence(document: Document, terms: Sequence[frozenset[str]]) -> dict[str, Any]:
     """The first sentence with most of the terms. The title is shown anyway, so it loses a tie."""
-    found = defaultdict(set)
+    found: dict[int, set[int]] = defaultdict(set)
     for mention in document.mentions:
         found[mention.sentence] |= {n for n, entities in enumerate(terms) if mention.entity in entities}
     sentences = document.metadata["sentences"]
@@ -89,13 +90,25 @@ class Search:
         self.matched = 0  # once ranked: how many documents match, perhaps with retracted ones
         self.seen = 0  # how many of those `hits` has read
 
+    def _passing(self, ids: pa.ChunkedArray, buckets: list[str]) -> pa.ChunkedArray:
+        """Those that pass the filters. For many ids it is quicker to read a few columns whole."""
+        columns = self.filters.columns
+        if len(ids) < 4 * len(buckets):
+            rows = self.snapshot.lookup("documents", ids.to_pylist(), columns)
+        else:
+            threads = max(pa.cpu_count(), self.snapshot.folder.threads)
+            parts = in_threads(
+                lambda bucket: self.snapshot.read("documents", bucket, columns), buckets, threads
+            )
+            rows = pa.concat_tables(parts).combine_chunks()
+        passed = self.filters.apply(rows)["doc_id"]
+        return passed.filter(among(passed, ids))
+
     def _matches(self, exact: bool) -> Iterator[pa.Table]:
         for buckets in self.index.groups():
             scored = _scored(self.index.postings(buckets, self.entities), self.terms)
             if len(scored) and (exact or self.filters.dated):
-                ids = scored["doc_id"].to_pylist()
-                passed = self.filters.apply(self.snapshot.lookup("documents", ids, self.filters.columns))
-                scored = scored.filter(among(scored["doc_id"], passed["doc_id"]))
+                scored = scored.filter(among(scored["doc_id"], self._passing(scored["doc_id"], buckets)))
             yield scored
 
     def ranked(self, exact: bool = True) -> pa.Table:
