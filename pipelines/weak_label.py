@@ -19,11 +19,7 @@ from medlode.models.lexicon.catalogue import Catalogue
 from medlode.models.lexicon.layout import squash
 from medlode.models.relations.weak import TupleIndex, define_relation
 from medlode.pipelines.runners import LaunchOptions, launch
-from medlode.store import Snapshot
-from medlode.store.addresses import SERVERS, Address, scheme_of
-from medlode.store.folders import open_folder
-from medlode.store.inputs import find_inputs
-from medlode.store.journal import is_dataset
+from medlode.store.addresses import Address, scheme_of
 from medlode.transforms.model import Model, open_bundle_at
 
 if TYPE_CHECKING:
@@ -81,8 +77,6 @@ def weak_label(
         raise UsageError("The output is many small files; give a local folder that all workers can reach.")
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise UsageError(f"{output} already exists; choose a new folder, or remove it.")
-    datasets = [Snapshot(address) for address in inputs if _holds_dataset(address)]
-    files = [item.address for item in find_inputs([x for x in inputs if not _holds_dataset(x)])]
     bundle = open_bundle_at(model)
     catalogue = Catalogue(bundle.path / "lexicon")
     defined, tuples = define_relation(relation, types, symmetric, tables, bundle, catalogue)
@@ -95,18 +89,10 @@ def weak_label(
         tagging = Model.open(model, names=_write_names(index, work / "names.tsv"))
 
         def build(pipeline: "beam.Pipeline") -> None:
-            import apache_beam as beam
+            from medlode.transforms.text import ReadText
+            from medlode.transforms.weak_label import WeakLabel
 
-            from medlode.transforms.read import ReadCitations
-            from medlode.transforms.weak_label import ReadDataset, WeakLabel
-
-            sources = [*map(ReadDataset, datasets), *([ReadCitations(files)] if files else [])]
-            # Each source has its own branch: joining them first would put the text through a shuffle.
-            ends = [
-                pipeline | f"Read{number}" >> source | f"Label{number}" >> WeakLabel(tagging, index, work)
-                for number, source in enumerate(sources)
-            ]
-            ends | beam.Flatten()  # one leaf, since some runners drop all others
+            pipeline | ReadText(inputs) | WeakLabel(tagging, index, work)
 
         options.watcher.stage("Labelling")
         launch(build, options)
@@ -119,8 +105,3 @@ def weak_label(
             )
         os.replace(work / "output", folder)
     return labels
-
-
-def _holds_dataset(address: Address) -> bool:
-    on_server = scheme_of(os.fspath(address)) in SERVERS
-    return not on_server and not Path(address).is_file() and is_dataset(open_folder(address))

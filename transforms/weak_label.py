@@ -1,7 +1,6 @@
 """Label the sentences of tagged documents from known tuples."""
 
 import hashlib
-from collections.abc import Iterator
 from functools import lru_cache
 from pathlib import Path
 
@@ -14,30 +13,9 @@ from medlode.models.relations.relator import shallow_parser
 from medlode.models.relations.scene import Parser
 from medlode.models.relations.weak import TupleIndex, label_sentences
 from medlode.models.tokens import tokenize
-from medlode.store import Snapshot
 from medlode.transforms.batch import Batch
 from medlode.transforms.counters import count
 from medlode.transforms.model import TAGGING, Model
-from medlode.transforms.read import Spread
-
-_BATCH_ROWS = 2000
-
-
-def _stored(bucket: str, snapshot: Snapshot) -> Iterator[Batch]:
-    documents = snapshot.read("documents", bucket)
-    for start in range(0, len(documents), _BATCH_ROWS):
-        yield Batch(documents.slice(start, _BATCH_ROWS))
-
-
-class ReadDataset(beam.PTransform):
-    """A dataset's documents, as of one commit -> `Batch`."""
-
-    def __init__(self, snapshot: Snapshot) -> None:
-        super().__init__()
-        self.snapshot = snapshot
-
-    def expand(self, begin: beam.pvalue.PBegin) -> beam.PCollection:
-        return begin | Spread(self.snapshot.buckets) | "Read" >> beam.FlatMap(_stored, self.snapshot)
 
 
 @lru_cache(maxsize=1)
@@ -54,10 +32,13 @@ def weak_label(batch: Batch, model: Model, index: TupleIndex) -> pa.Table:
         tokens = tokenize(documents)
         sentences = label_sentences(documents, tokens, tagger.link(documents, tokens), index, _parser(model))
     count("documents_tagged", len(documents))
-    owners = documents.select(["version", "source"]).take(
-        pc.index_in(sentences["doc_id"], documents["doc_id"])
-    )
-    return sentences.append_column("version", owners["version"]).append_column("source", owners["source"])
+    owners = documents.take(pc.index_in(sentences["doc_id"], documents["doc_id"]))
+    for name, otherwise in (("version", 1), ("source", "")):  # a dataset's documents are settled already
+        known = name in owners.column_names
+        sentences = sentences.append_column(
+            name, owners[name] if known else pa.repeat(otherwise, len(owners))
+        )
+    return sentences
 
 
 def _stage(sentences: pa.Table, folder: Path) -> None:

@@ -1,7 +1,8 @@
 """Training documents for a relation: gold corpora with the tagger's own mentions, and weak labels."""
 
+import csv
 import zlib
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -10,17 +11,20 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from medlode.formats import read_records
 from medlode.formats.relations.document import PairDocument
 from medlode.formats.relations.weak import SENTENCES
 from medlode.labelled import Label
-from medlode.models.relations.examples import sentence_table
+from medlode.models.relations.candidates import Relation
+from medlode.models.relations.examples import TaggedLabel, sentence_table
 from medlode.models.relations.relator import Arguments
 from medlode.models.relations.weak import TupleIndex, label_sentences
 from medlode.models.tokens import tokenize
 
 if TYPE_CHECKING:
     from medlode.models.tagger import Tagger
+
+# Candidate pairs in ordinary MEDLINE abstracts, by PMID and offsets, labelled by a language model.
+JUDGED = Path(__file__).with_name("judged.tsv")
 
 
 def _overlap(one: Label, other: Label) -> bool:
@@ -49,32 +53,32 @@ def with_tagged_mentions(documents: Sequence[PairDocument], tagger: "Tagger") ->
     linked = tagger.link(table, tokenize(table))
     found: list[list[Label]] = [[] for _ in documents]
     for row in linked.take(Arguments.of(linked).row).to_pylist():
-        label = Label(row["passage"], row["start_char"], row["end_char"], row["type"], (row["entity"],))
-        found[row["document"]].append(label)
+        span = (row["passage"], row["start_char"], row["end_char"], row["type"])
+        found[row["document"]].append(TaggedLabel(*span, (row["entity"],), row["confidence"] or 1.0))
     return [_relabelled(document, labels) for document, labels in zip(documents, found, strict=True)]
 
 
-def read_abstracts(paths: Sequence[Path], excluded: set[str]) -> Iterator[pa.Table]:
-    """Batches of the citations in files or folders, each document once."""
-    seen = set(excluded)
-    for path in (
-        file for entry in paths for file in (sorted(entry.glob("[!._]*")) if entry.is_dir() else [entry])
-    ):
-        with path.open("rb") as file:
-            for records in read_records(file, path.name):
-                records = records.filter(pc.and_not(records["reason"].is_null(), records["deleted"]))
-                fresh = {
-                    doc_id: row
-                    for row, doc_id in enumerate(records["doc_id"].to_pylist())
-                    if doc_id not in seen
-                }
-                seen.update(fresh)
-                if fresh:
-                    yield records.take(sorted(fresh.values()))
+def judged_documents(relation: Relation, batches: Sequence[pa.Table]) -> list[PairDocument]:
+    """The model-labelled pairs of a relation, in those of their abstracts that the batches hold."""
+    with JUDGED.open(newline="") as file:
+        rows = [row for row in csv.DictReader(file, delimiter="\t") if row["relation"] == relation.name]
+    wanted = pa.array([row["pmid"] for row in rows], pa.string())
+    documents = {
+        found["doc_id"]: PairDocument(found["doc_id"], found["title"], found["abstract"], exhaustive=False)
+        for batch in batches
+        for found in batch.filter(pc.is_in(batch["doc_id"], wanted)).to_pylist()
+    }
+    for row in rows:
+        if document := documents.get(row["pmid"]):
+            document.pairs[len(document.labels), len(document.labels) + 1] = row["related"] == "1"
+            for side, type in (("subject", relation.subject), ("object", relation.object)):
+                span = int(row[f"{side}_start"]), int(row[f"{side}_end"])
+                document.labels.append(Label(row["passage"], *span, type))
+    return list(documents.values())
 
 
 def label_abstracts(
-    batches: Iterator[pa.Table], indexes: Mapping[str, TupleIndex], tagger: "Tagger"
+    batches: Sequence[pa.Table], indexes: Mapping[str, TupleIndex], tagger: "Tagger"
 ) -> dict[str, pa.Table]:
     """The weakly labelled sentences of several relations, from one pass of the tagger."""
     parts = {name: [SENTENCES.empty_table()] for name in indexes}

@@ -1,11 +1,14 @@
 """A classifier of entity pairs that weighs all of a document's evidence, within sentences and beyond them."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
-from medlode.kernels import Array
+from medlode import schemas
+from medlode.kernels import Array, hash_strings
 from medlode.models.relations import cues, words
 from medlode.models.relations.candidates import best_of_groups, entity_pairs, group_maximum, ranges
 from medlode.models.relations.classifier import PairClassifier, split_like
@@ -19,6 +22,7 @@ if TYPE_CHECKING:
     from medlode.models.relations.examples import Examples
 
 _BITS = 16
+_UNSTATED = -2.0  # the log-odds that stand for two entities that share no sentence
 _CONTEXT = (
     View(words.STEM, words.IS_FILLER, 1, 2, 3, 0),
     View(words.FORM, words.IS_FILLER | words.IS_PLAIN | words.IS_NAME, 1, 1, 4, 0),
@@ -26,10 +30,33 @@ _CONTEXT = (
 _TOPICS = (cues.CAUSE, cues.HARM, cues.TREAT, cues.LOWER, cues.NEGATION)
 
 
+class Hierarchy(NamedTuple):
+    """Rows of (concept, ancestor), as short hashes in order of concept."""
+
+    concepts: Array
+    ancestors: Array
+
+
+def _short(keys: Array) -> Array:
+    return (keys >> np.uint64(24)).astype(np.uint32)
+
+
+def _hierarchy(concepts: pa.Table, examples: Sequence["Examples"]) -> Hierarchy:
+    """Keep only the ancestors that were objects in training, since the others are seldom named."""
+    lists = concepts["ancestors"].combine_chunks()
+    own = _short(hash_strings(concepts["concept_id"]))[pc.list_parent_indices(lists).to_numpy()]
+    ancestors = _short(hash_strings(lists.flatten()))
+    named = np.concatenate([_short(part.scene.mentions.key[part.pairs[:, 1]]) for part in examples])
+    kept = np.flatnonzero(np.isin(ancestors, named))
+    kept = kept[np.argsort(own[kept], kind="stable")]
+    return Hierarchy(own[kept], ancestors[kept])
+
+
 class Evidence:
     """The entity pairs behind some candidates, and the features of three small models of them."""
 
-    def __init__(self, scene: Scene, pairs: Array) -> None:
+    def __init__(self, scene: Scene, pairs: Array, hierarchy: Hierarchy) -> None:
+        self.hierarchy = hierarchy
         self.scene, self.pairs, mentions = scene, pairs, scene.mentions
         self.near = mentions.sentence[pairs[:, 0]] == mentions.sentence[pairs[:, 1]]
         self.group = entity_pairs(mentions, pairs, scene.symmetric)
@@ -63,6 +90,19 @@ class Evidence:
         )
         shares = found.reshape(size, cues.CUE_COUNT)[:, _TOPICS] / lengths[:, None]
         return (scene.rows[units, words.STEM].view(np.uint32), np.cumsum([0, *lengths])), shares
+
+    def _kin_scores(self, scores: Array) -> list[Array]:
+        """The best score of the same subject with a narrower object, and with a broader one."""
+        objects = _short(self.scene.mentions.key[self.entities[:, 1]])
+        subjects = self.entities[:, 0].astype(np.int64) << 32
+        listed = self.hierarchy.concepts
+        narrow, row = ranges(np.searchsorted(listed, objects), np.searchsorted(listed, objects, "right"))
+        keys, wanted = subjects + objects, subjects[narrow] + self.hierarchy.ancestors[row]
+        order = np.argsort(keys)
+        broad = order[np.searchsorted(keys[order], wanted).clip(max=len(keys) - 1)]
+        narrow, broad = (side[keys[broad] == wanted] for side in (narrow, broad))
+        sides = ((broad, narrow), (narrow, broad))
+        return [group_maximum(own, scores[other], len(keys), 2 * LOWEST) for own, other in sides]
 
     def measures(
         self, near: Array, context: Array, names: Array, topic: Array, shares: Array
@@ -116,7 +156,15 @@ class Evidence:
                 top - rival_scores(entity, top, size),
                 (mentions.end - mentions.first)[entity],
             ]
-        columns.append(mean[self.entities].sum(axis=1) + names)
+        plain = mean[self.entities].sum(axis=1) + names
+        overall = plain + np.maximum(top, _UNSTATED)
+        columns += [
+            plain,
+            overall,
+            overall - rival_scores(self.owner, overall, count),
+            *self._kin_scores(overall),
+        ]
+        columns += [overall - rival_scores(entity, overall, size) for entity in self.entities.T]
         return best, np.array(columns, np.float32).T
 
 
@@ -126,13 +174,19 @@ class DocumentClassifier(PairClassifier):
     PARTS: dict[str, Any] = {  # noqa: RUF012
         **dict.fromkeys(("linear", "context", "identity", "topic"), Linear),
         "trees": Trees,
+        "hierarchy": Hierarchy,
     }
     context: Linear
     identity: Linear
     topic: Linear
+    hierarchy: Hierarchy
+    concepts = (
+        schemas.CONCEPTS.empty_table()
+    )  # set before `fit` to the objects' concepts, for their ancestors
 
     def fit(self, examples: Sequence["Examples"]) -> None:
-        found = [Evidence(part.scene, part.pairs) for part in examples]
+        self.hierarchy = _hierarchy(self.concepts, examples)
+        found = [Evidence(part.scene, part.pairs, self.hierarchy) for part in examples]
         near = [part.where(evidence.near) for part, evidence in zip(examples, found, strict=True)]
         near_scores = split_like(near, self.fit_linear(near)[0])
 
@@ -162,7 +216,7 @@ class DocumentClassifier(PairClassifier):
     def score(self, scene: Scene, pairs: Array) -> Array:
         chances = np.zeros(len(pairs))
         if len(pairs):
-            evidence = Evidence(scene, pairs)
+            evidence = Evidence(scene, pairs, self.hierarchy)
             topics, shares = evidence.topic_features()
             best, measures = evidence.measures(
                 self.linear_scores(Layout(scene, pairs[evidence.near])),

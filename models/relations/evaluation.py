@@ -35,11 +35,12 @@ def curve(positive: Array, scores: Array, total: int | None = None) -> tuple[Arr
 
 
 def best_threshold(positive: Array, scores: Array, total: int | None = None) -> float:
-    """The threshold with the highest F1."""
+    """The threshold with the highest F1, halfway between two scores."""
     precision, recall, thresholds = curve(positive, scores, total)
     if not len(thresholds):
         return 0.5
-    return float(thresholds[np.argmax(precision * recall / (precision + recall + 1e-12))])
+    best = np.argmax(precision * recall / (precision + recall + 1e-12))
+    return float(thresholds[best] + np.append(thresholds, 0)[best + 1]) / 2
 
 
 def average_precision(positive: Array, scores: Array, total: int | None = None) -> float:

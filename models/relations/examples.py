@@ -18,6 +18,13 @@ from medlode.models.tokens import Tokens, tokenize
 
 
 @dataclass(frozen=True)
+class TaggedLabel(Label):
+    """A mention that the tagger found, in place of a corpus's own."""
+
+    confidence: float = 1.0
+
+
+@dataclass(frozen=True)
 class Reading:
     """What it takes to read a corpus."""
 
@@ -41,6 +48,11 @@ class Examples:
     @property
     def document(self) -> Array:
         return self.scene.mentions.document[self.pairs[:, 0]]
+
+    @property
+    def mention_confidence(self) -> Array:
+        """The chance that both mentions of each pair are right."""
+        return np.array([getattr(label, "confidence", 1.0) for label in self.labels])[self.pairs].prod(axis=1)
 
     def where(self, chosen: Array) -> "Examples":
         columns = ("pairs", "positive", "weight", "bag")
@@ -121,7 +133,7 @@ def _bags(documents: Sequence[PairDocument], scene: Scene, pairs: Array, positiv
     """A weak label holds for a tuple in the whole corpus, and a relation between ids for one document."""
     owner = scene.mentions.document[pairs[:, 0]]
     by_id = np.array([bool(document.relations) for document in documents], bool)[owner] & positive
-    weak = np.array([document.fold is not None for document in documents], bool)[owner]
+    weak = np.array([document.is_weak for document in documents], bool)[owner]
     keys = np.sort(scene.mentions.key[pairs]) if scene.symmetric else scene.mentions.key[pairs]
     tuples = keys[:, 0] * np.uint64(3) + keys[:, 1] + (by_id * owner).astype(np.uint64)
     return np.where(by_id | weak, np.unique(tuples, return_inverse=True)[1], -1)

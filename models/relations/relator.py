@@ -1,6 +1,7 @@
 """Relations in a batch of tagged documents."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -13,6 +14,7 @@ from medlode import schemas
 from medlode.errors import MedlodeError
 from medlode.kernels import Array, hash_strings
 from medlode.models.bundle import Bundle, load_arrays
+from medlode.models.relations.calibration import UNCALIBRATED, calibrated
 from medlode.models.relations.candidates import (
     Mentions,
     Relation,
@@ -39,6 +41,7 @@ class Settings:
     segments: bool
     names: int
     threshold: float  # the least confidence of a row
+    calibration: Sequence[float] = UNCALIBRATED
 
 
 def write_settings(settings: list[Settings], folder: Path) -> None:
@@ -144,8 +147,7 @@ class Relator:
         if not self._models or len(linked) < 2:
             return schemas.RELATIONS.empty_table()
         arguments, words = Arguments.of(linked), self._describer.describe(tokens)
-        # A relation is right only if both its mentions are. A match from the user's own list is sure.
-        sure = linked["confidence"].fill_null(1.0).to_numpy()
+        sure = linked["confidence"].fill_null(1.0).to_numpy()  # a match from the user's own list has none
         tables = []
         for settings, extractor in self._models:
             relation = settings.relation
@@ -153,7 +155,8 @@ class Relator:
             if not len(pairs):
                 continue
             scene = Scene(tokens, words, mentions, relation.symmetric, self._parser)
-            confidence = np.round(stated(extractor, scene, pairs) * sure[rows[pairs]].prod(axis=1), 4)
+            both_sure = sure[rows[pairs[:, 0]]] * sure[rows[pairs[:, 1]]]
+            confidence = calibrated(stated(extractor, scene, pairs), both_sure, settings.calibration)
             found = np.flatnonzero((confidence >= settings.threshold) & (confidence > 0))
             if len(found):
                 groups = entity_pairs(scene.mentions, pairs[found], relation.symmetric)

@@ -1,10 +1,10 @@
 """Build the relations of a bundle from gold corpora, weakly labelled data sets and tables of known tuples."""
 
 import shutil
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 import pyarrow as pa
@@ -15,17 +15,21 @@ from medlode.formats.relations import read_relation_corpus
 from medlode.formats.relations.document import PairDocument
 from medlode.formats.relations.tuples import TupleTable
 from medlode.formats.relations.weak import as_documents
+from medlode.models.abstracts import read_abstracts
 from medlode.models.bundle import Bundle, load_arrays, save_arrays
 from medlode.models.lexicon.catalogue import Catalogue
+from medlode.models.lexicon.user_names import concepts_table
 from medlode.models.relations import evaluation
+from medlode.models.relations.calibration import UNCALIBRATED, calibrated, fit_calibration
 from medlode.models.relations.candidates import Relation
 from medlode.models.relations.corpora import (
+    judged_documents,
     label_abstracts,
-    read_abstracts,
     sample_sentences,
     with_tagged_mentions,
     without_held_out,
 )
+from medlode.models.relations.document import DocumentClassifier
 from medlode.models.relations.examples import Examples, Reading, make_examples
 from medlode.models.relations.extractors import Extractor, new_extractor, save_extractor
 from medlode.models.relations.relator import Settings, read_settings, shallow_parser, write_settings
@@ -54,6 +58,7 @@ class RelationSpec:
     names: tuple[str, ...] = ()  # the types whose own words a classifier may read
     corpora: tuple[CorpusSpec, ...] = ()
     tuples: tuple[TupleTable, ...] = ()
+    judged: bool = False  # whether to add the model-labelled pairs of `abstracts` that the package holds
     weak_sentences: int = 30_000
     held_out: float = 0.0  # the share of the tuples to keep out of training, for scoring later
     folds: int = 5  # of the cross-validation that gives the scores; 0 for none
@@ -85,34 +90,48 @@ def training_examples(
     return examples.where(objections(examples.scene, examples.pairs) == 0)
 
 
-def gather_examples(
-    relation: Relation,
-    spec: RelationSpec,
-    weak: pa.Table | None,
-    excluded: set[str],
-    tagger: "Tagger",
-    reading: Reading,
-) -> tuple[list[Examples], list[Examples]]:
-    """The examples to fit, and those that support them: weak labels do, if there are gold ones."""
+@dataclass(frozen=True)
+class Material:
+    """What the training of every relation draws on."""
+
+    tagger: "Tagger"
+    reading: Reading
+    excluded: set[str]
+    abstracts: Sequence[pa.Table]
+    weak: Mapping[str, pa.Table]  # each relation's weakly labelled sentences
+
+
+def _read_corpora(
+    relation: Relation, spec: RelationSpec, material: Material
+) -> list[tuple[CorpusSpec, list[PairDocument]]]:
+    """All of a relation's labelled documents, with the model-labelled ones last."""
     corpora = [(corpus, read_relation_corpus(corpus.path, corpus.format)) for corpus in spec.corpora]
-    if weak is not None:
-        sentences = as_documents(sample_sentences(weak, spec.weak_sentences))
+    if spec.tuples:
+        sentences = as_documents(sample_sentences(material.weak[relation.name], spec.weak_sentences))
         corpora.append((CorpusSpec(Path()), without_held_out(sentences, spec.held_out)))
-    gold = [[d for d in documents if d.fold is None and not corpus.support] for corpus, documents in corpora]
-    fitted = {document.doc_id for documents in gold for document in documents}
+    if spec.judged:
+        if not (judged := judged_documents(relation, material.abstracts)):
+            raise UsageError(f"`abstracts` hold no model-labelled pair of {relation.name}; drop `judged`.")
+        corpora.append((CorpusSpec(Path()), judged))
+    return [(own, [d for d in found if d.doc_id not in material.excluded]) for own, found in corpora]
+
+
+def gather_examples(
+    relation: Relation, spec: RelationSpec, material: Material
+) -> tuple[list[Examples], list[Examples]]:
+    """The examples to fit, and those that support them: weak labels do, if there are others."""
+    corpora = _read_corpora(relation, spec, material)
+    fitted = {d.doc_id for corpus, found in corpora for d in found if not (d.is_weak or corpus.support)}
     main: list[Examples] = []
     support: list[Examples] = []
-    for (corpus, documents), own in zip(corpora, gold, strict=True):
-        supports = corpus.support or bool(fitted and not own)
-        documents = [
-            d for d in documents if d.doc_id not in excluded and not (supports and d.doc_id in fitted)
-        ]
-        if documents and documents[0].fold is None:
-            documents = with_tagged_mentions(documents, tagger)
-        if documents and len(
-            (examples := training_examples(documents, relation, reading, corpus.kinds)).pairs
-        ):
-            (support if supports else main).append(examples)
+    for corpus, documents in corpora:
+        weak = any(document.is_weak for document in documents)
+        if supports := corpus.support or (weak and bool(fitted)):
+            documents = [document for document in documents if document.doc_id not in fitted]
+        if documents:
+            documents = documents if weak else with_tagged_mentions(documents, material.tagger)
+            examples = training_examples(documents, relation, material.reading, corpus.kinds)
+            (support if supports else main).extend([examples] if len(examples.pairs) else [])
     if not any(part.positive.any() for part in main):
         raise MedlodeError(
             f"No sentence is a positive example of {relation.name}; give it a corpus, or more tuples or "
@@ -121,22 +140,28 @@ def gather_examples(
     return main, support
 
 
-def _train(
-    extractor: Extractor, spec: RelationSpec, main: list[Examples], support: list[Examples]
-) -> dict[str, Any]:
-    known = np.concatenate([part.weight > 0 for part in main])
-    positive = np.concatenate([part.positive for part in main])[known]
-    scores: dict[str, Any] = {"pairs": len(positive), "positives": int(positive.sum())}
-    scores["threshold"] = spec.threshold or 0.5
-    if support:
-        extractor.prime(support)
-    if spec.folds > 1:
-        chances = np.concatenate(evaluation.held_out_scores(extractor, main, spec.folds))[known]
-        scores["threshold"] = spec.threshold or int(1e4 * evaluation.best_threshold(positive, chances)) / 1e4
-        owners = np.array([part.documents[row].doc_id for part in main for row in part.document])[known]
-        scores |= evaluation.score_pairs(owners, positive, chances, scores["threshold"])
-    extractor.fit(main)
-    return scores
+def _cross_validate(extractor: Extractor, spec: RelationSpec, main: list[Examples]) -> dict[str, Any]:
+    """Scores, a threshold and a calibration: from the model-labelled pairs, or else from all."""
+    held_out = evaluation.held_out_scores(extractor, main, spec.folds)
+    parts = list(zip(main, held_out, strict=True))[-1 if spec.judged else 0 :]
+    known = np.concatenate([part.weight > 0 for part, _ in parts])
+    columns = [
+        (
+            own,
+            part.mention_confidence,
+            part.positive,
+            np.array([d.doc_id for d in part.documents])[part.document],
+        )
+        for part, own in parts
+    ]
+    chances, mentions, positive, owners = (
+        np.concatenate(column)[known] for column in zip(*columns, strict=True)
+    )
+    calibration = fit_calibration(chances, mentions, positive) if spec.judged else UNCALIBRATED
+    confidence = calibrated(chances, mentions, calibration)
+    threshold = spec.threshold or round(evaluation.best_threshold(positive, confidence), 4)
+    scores = evaluation.score_pairs(owners, positive, confidence, threshold)
+    return {"pairs": len(positive), **scores, "threshold": threshold, "calibration": calibration}
 
 
 def _inherit(spec: RelationsSpec, base: Bundle | None, folder: Path) -> list[Settings]:
@@ -166,23 +191,29 @@ def build_relations(
     }
     labelled = {name: indexes[name] for name, own in spec.models.items() if own.tuples}
     if labelled and not spec.abstracts:
-        raise UsageError(
-            "Tuples need text to label; list files of citations as `abstracts` under [relations]."
-        )
+        raise UsageError("Tuples need text to label; list citations as `abstracts` under [relations].")
 
     settings = _inherit(spec, base, folder)
     parser = shallow_parser(tagger.bundle) if any(x.parses for x in extractors.values()) else None
     reading = Reading(tagger.split, WordDescriber(**load_arrays(folder)), parser)
     excluded = {document.doc_id for path in spec.exclude for document in read_corpus(path)}
-    weak = label_abstracts(read_abstracts(spec.abstracts, excluded), labelled, tagger)
+    abstracts = list(read_abstracts(spec.abstracts, excluded))
+    material = Material(tagger, reading, excluded, abstracts, label_abstracts(abstracts, labelled, tagger))
     scores = {}
     for name, own in spec.models.items():
-        relation = replace(indexes[name].relation, across_sentences=own.extractor == "document-classifier")
-        examples = gather_examples(relation, own, weak.get(name), excluded, tagger, reading)
-        scores[name] = _train(extractors[name], own, *examples)
-        save_extractor(extractors[name], folder / name)
-        settings.append(
-            Settings(relation, own.extractor, own.segments, names[name], scores[name]["threshold"])
-        )
+        relation, extractor = indexes[name].relation, extractors[name]
+        if isinstance(extractor, DocumentClassifier):
+            relation = replace(relation, across_sentences=True)
+            concepts = concepts_table(tagger.bundle.path / "lexicon", [relation.object])
+            extractor.concepts = cast(pa.Table, concepts)
+        main, support = gather_examples(relation, own, material)
+        if support:
+            extractor.prime(support)
+        scores[name] = _cross_validate(extractor, own, main) if own.folds > 1 else {}
+        extractor.fit(main)
+        save_extractor(extractor, folder / name)
+        threshold = scores[name].get("threshold", own.threshold or 0.5)
+        calibration = scores[name].get("calibration", UNCALIBRATED)
+        settings.append(Settings(relation, own.extractor, own.segments, names[name], threshold, calibration))
     write_settings(settings, folder)
     return scores

@@ -33,6 +33,11 @@ class PairDocument(LabelledDocument):
     segments: list[Segment] = field(default_factory=list)
     fold: int | None = None
 
+    @property
+    def is_weak(self) -> bool:
+        """Whether known tuples gave its labels. Only such data sets come with folds."""
+        return self.fold is not None
+
     def add_sentence(self, text: str) -> int:
         """Append a sentence to the abstract, and return where it starts."""
         start = len(self.abstract) + bool(self.abstract)
