@@ -49,7 +49,7 @@ def write_concepts(vocabulary: Vocabulary, concepts: list[Concept], path: Path) 
         row_group_size=ROWS_PER_GROUP,
         compression="zstd",
         compression_level=19,
-        use_dictionary=["type", "taxon", "vocabulary"],
+        use_dictionary=["type", "ancestors.list.element", "taxon", "vocabulary"],
         column_encoding={"concept_id": "DELTA_BYTE_ARRAY"},
         write_statistics=["concept_id", "type"],
         data_page_size=1 << 24,

@@ -100,6 +100,7 @@ Clostridium Infections: Clostridioides difficile infection | Colonic Neoplasms: 
 Hemorrhage: blood loss | Liver Cirrhosis: cirrhosis, cirrhotic | Paresis: hemiparesis | Sepsis: septic
 Osteoporosis: osteoporotic | Respiratory Distress Syndrome: acute respiratory distress syndrome, ARDS
 Renal Insufficiency, Chronic: chronic kidney disease, CKD | Hypersensitivity: allergic
+COVID-19: COVID | Leukemia: acute leukemia | Neuroinflammatory Diseases: neuroinflammation
 Tuberculosis: tuberculous | Ulcer: ulceration | Vision Disorders: visual loss, vision loss
 
 NCBIGene:2688: growth hormone | NCBIGene:8878: p62 | GO:0031982: membrane vesicle
@@ -112,7 +113,9 @@ CURATED = (
     (NO_CLASS, dict(entry.split(": ") for entry in re.split(r" \| |\n+", _FOR_LINKING.strip()))),
 )
 # Some gene has each of these as an alias, but abstracts mean something else by them.
-NOT_GENES = frozenset(["atpase", "cd1", "fev1", "h2", "march1", "microrna", "mir", "mirna", "pi3k", "stat"])
+NOT_GENES = frozenset(
+    ["alpha1", "atpase", "cd1", "fev1", "h2", "march1", "microrna", "mir", "mirna", "pi3k", "stat"]
+)
 _FUNCTION_WORDS = (
     "a all also an and any are as at be been both but by can did do for from had has have if in into is "
     "it its may no nor not of on or our per so such than that the these this to up us via was we were with"

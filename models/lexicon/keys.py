@@ -21,6 +21,7 @@ NUMBER = 16
 LETTERS = 32
 PAUSE = 64  # punctuation that no name crosses if a space follows it
 
+signed: Any = np.int64  # within kernels, the `int` of a cell of such a table
 _MULTIPLIER = np.uint64(layout.MULTIPLIER)
 _NUMBER_BREAK = np.uint64(ord(layout.NUMBER_BREAK))
 
@@ -48,7 +49,7 @@ def _describe_words(data: Array, offsets: Array, characters: Array, words: Array
         while at < offsets[word + 1]:
             code, size = decode(data, at)
             row = min(code, len(characters) - 1)
-            own = np.int64(characters[row, FLAGS])
+            own = signed(characters[row, FLAGS])
             flags |= own ^ (CAPITAL | ACRONYM) if length and own & CAPITAL else own
             key = key * characters[row, POWER] + characters[row, KEY]
             power *= characters[row, POWER]
@@ -68,7 +69,7 @@ def word_table(words: pa.Array, characters: Array) -> Array:
 @inline
 def append_word(key: Any, words: Array, word: int, after_number: bool) -> Any:
     """The key of a name that goes on with `word`. `after_number` is set if a break follows a number."""
-    if after_number and np.int64(words[word, FLAGS]) & NUMBER:
+    if after_number and signed(words[word, FLAGS]) & NUMBER:
         key = (key + _NUMBER_BREAK) * _MULTIPLIER
     return key * words[word, POWER] + words[word, KEY]
 
@@ -80,10 +81,10 @@ def range_key(token_words: Array, words: Array, first: int, end: int) -> tuple[A
     for token in range(first, end):
         word = token_words[token]
         if words[word, LENGTH]:
-            own = np.int64(words[word, FLAGS])
+            own = signed(words[word, FLAGS])
             key = append_word(key, words, word, previous & NUMBER != 0)
             flags |= own | (PHRASE if own & previous & LETTERS else 0)
-            length += np.int64(words[word, LENGTH])
+            length += signed(words[word, LENGTH])
             previous = own
     return key, flags, length
 

@@ -81,6 +81,8 @@ def _listed(vocabulary: Vocabulary, votes: Votes) -> dict[tuple[Target, object],
 def _documents_needed(vocabulary: Vocabulary, concept: Concept, text: str, listed: dict[str, Rank]) -> float:
     """One document's label may fit only its context, and one corpus's labels only its field."""
     is_gene = concept.target.type == "gene"
+    if len(text) <= 2 and text.isupper() and text.isalpha() and not is_gene:
+        return inf  # `HD` and `MS` mean too many things
     if concept.id in listed and listed[concept.id] == min(listed.values()):
         return 1
     if min(listed.values(), default=Rank.DOUBTFUL) <= (Rank.LEARNED if is_gene else Rank.PREFERRED):

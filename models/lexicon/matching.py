@@ -16,6 +16,7 @@ from medlode.models.lexicon.keys import (
     PAUSE,
     append_word,
     same_case,
+    signed,
     word_table,
 )
 from medlode.models.lexicon.layout import ACRONYM, LONGEST_NAME, PHRASE, SYMBOL_CLASSES, NameClass
@@ -62,7 +63,7 @@ def _match_words(entries: Array, buckets: Array, bloom: Array, words: Array, alo
             slot = bloom[filter_slot(bloom, key)]
             if may_hold(slot, key, WHOLE):
                 classes = _classes_of(
-                    entries, buckets, key, np.int64(words[word, FLAGS]), np.int64(words[word, LENGTH])
+                    entries, buckets, key, signed(words[word, FLAGS]), signed(words[word, LENGTH])
                 )
             if may_hold(slot, key, PREFIX):
                 classes |= _STARTS_A_NAME
@@ -96,12 +97,12 @@ def _match(
             count += classes != 0
             if not alone[word] & _STARTS_A_NAME:
                 continue
-            key, length = words[word, KEY], np.int64(words[word, LENGTH])
-            flags = previous = np.int64(words[word, FLAGS])
+            key, length = words[word, KEY], signed(words[word, LENGTH])
+            flags = previous = signed(words[word, FLAGS])
             last = first
             for token in range(first + 1, limit):
                 word = token_words[token]
-                own = np.int64(words[word, FLAGS])
+                own = signed(words[word, FLAGS])
                 if not words[word, LENGTH]:
                     pauses = own & PAUSE and token + 1 < limit and starts[token + 1] > ends[token]
                     if pauses or token - last > _LONGEST_GAP:
@@ -112,7 +113,7 @@ def _match(
                 if own & previous & LETTERS and starts[token] > ends[token - 1]:
                     flags |= PHRASE
                 followed = length >= LONGEST_PREFIX
-                length += np.int64(words[word, LENGTH])
+                length += signed(words[word, LENGTH])
                 if length > longest:
                     break
                 previous, last = own, token

@@ -35,7 +35,7 @@ def normalise_all(texts: pa.Array) -> pa.Array:
 
 def normalise(text: str) -> str:
     """`normalise_all` of one text."""
-    return " ".join("".join(character.lower()[0] for character in text).split())
+    return normalise_all(pa.array([text.encode(errors="replace")], pa.string()))[0].as_py()
 
 
 class ConceptRows:

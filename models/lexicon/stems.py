@@ -80,7 +80,7 @@ nerve nervous
 virus viral
 hemorrhage bleeding bleed hemorrhagic
 hereditary inherited familial
-injury damage lesion injured insult
+injury damage injured insult
 deficiency deficient deficit
 abnormality anomaly malformation abnormal
 thrombosis thrombotic
@@ -119,7 +119,7 @@ low decreased decrease reduced reduction decline fall
 _AILMENTS = """
 disease dysfunction impairment impaired injury abnormality toxicity toxic toxicosis disturbance defect
 complication problem pathology syndrome involvement symptom manifestation episode event attack phenomenon
-condition function
+condition function lesion
 """
 _ORGAN = re.compile("(hepat|nefr|cardi|gastr|osteo?|enter|retin|tubul|valvul)o(?=pat|toxic|carcin)")
 _ORGANS = {"hepat": "liver", "nefr": "kidney", "cardi": "heart", "gastr": "stomach", "oste": "bone"}

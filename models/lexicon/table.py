@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from medlode.kernels import Array, inline, kernel
-from medlode.models.lexicon.keys import FLAGS, LENGTH, NUMBER, append_word
+from medlode.models.lexicon.keys import FLAGS, LENGTH, NUMBER, append_word, signed
 from medlode.models.lexicon.layout import (
     BUCKET_BITS,
     CLASS_SHIFT,
@@ -114,8 +114,8 @@ def _add_names(bloom: Array, token_words: Array, words: Array, bounds: Array, ch
                     bloom[filter_slot(bloom, key)] |= filter_bits(key, PREFIX)
                 wanted = length < LONGEST_PREFIX
                 key = append_word(key, words, word, previous & NUMBER != 0)
-                length += np.int64(words[word, LENGTH])
-                previous = np.int64(words[word, FLAGS])
+                length += signed(words[word, LENGTH])
+                previous = signed(words[word, FLAGS])
         bloom[filter_slot(bloom, key)] |= filter_bits(key, WHOLE)
 
 

@@ -2,7 +2,7 @@
 
 import re
 
-from medlode.models.lexicon.layout import NameClass, Rank, Target
+from medlode.models.lexicon.layout import NO_CLASS, NameClass, Rank, Target, squash
 from medlode.models.lexicon.mesh import written_forms
 from medlode.models.lexicon.sources import Term
 from medlode.models.lexicon.vocabulary import Concept, Vocabulary, other_number
@@ -24,14 +24,32 @@ def _short_forms(names: list[str]) -> list[str]:
     return [f"{found[1][0]}. {found[2]}" for found in binomials if not found[2].endswith("virus")]
 
 
+def _taxon_of(organism: Term, by_name: dict[str, str], taxonomy: dict[str, Term]) -> str | None:
+    """A MeSH record may cite a narrower taxon for its own (Horses cites Przewalski's), so names decide."""
+    is_domain = any("." not in tree for tree in organism.kinds)
+    if is_domain and organism.xrefs:  # Bacteria is also a genus of stick insects
+        return organism.xrefs[0]
+    if organism.name in by_name:
+        return by_name[organism.name]
+    forms = list(written_forms(organism))
+    names = {squash(name) for name in forms}
+    for cited in filter(None, map(taxonomy.get, organism.xrefs)):
+        if not names.isdisjoint(map(squash, (cited.name, *cited.synonyms, *cited.plain_names))):
+            return cited.id
+    is_species = BINOMIAL.fullmatch(organism.name) or any(re.search(r"\b[Vv]irus\b", name) for name in forms)
+    is_newer = len(organism.xrefs) == 1 and organism.xrefs[0] not in taxonomy
+    return organism.xrefs[0] if is_species and is_newer else None
+
+
 def add_taxa(
     vocabulary: Vocabulary, taxonomy: dict[str, Term], organisms: list[Term], release: str, mesh_release: str
 ) -> None:
     """`organisms` are MeSH's. They add names and newer taxa, and show which are well known."""
     named = [term for term in taxonomy.values() if not _UNNAMED.search(term.name)]
     headings = {text for text in vocabulary.texts if text.istitle() and text.isalpha()}
+    headings |= {term.name for term in organisms}
     by_name = {term.name: term.id for term in named}
-    taxon_of = {term.id: by_name.get(term.name) or next(iter(term.xrefs), None) for term in organisms}
+    taxon_of = {term.id: _taxon_of(term, by_name, taxonomy) for term in organisms}
     known = {taxon_of[term.id]: term.id.startswith("MESH:D") for term in reversed(organisms)}
     vocabulary.other_parents.update((term.id, term.parents) for term in taxonomy.values() if term.parents)
 
@@ -69,8 +87,11 @@ def add_taxa(
             vocabulary.stands_for[term.id] = id
             if not (id in taxonomy and taxonomy[id].parents):
                 owner.parents = [*owner.parents, *term.parents]
-            if id in taxonomy and taxonomy[id].kinds[0] in _BELOW_GENUS:
-                name_class = NameClass.SPECIES
+        cited = taxonomy.get(by_name.get(term.name) or next(iter(term.xrefs), ""))
+        if cited and cited.kinds[0] in _BELOW_GENUS:
+            name_class = NameClass.SPECIES
+        if owner and by_name.get(term.name, id) != id:
+            vocabulary.name([term.name], NO_CLASS, owner, Rank.SYNONYM)
         names = [name for name in dict.fromkeys(written_forms(term)) if name not in by_name]
         # A record's other names may be those of narrower or related taxa, if it cites several.
         vocabulary.name(names, name_class, owner if len(term.xrefs) < 2 else None, Rank.BORROWED)

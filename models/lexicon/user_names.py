@@ -88,7 +88,9 @@ def _parse(row: Row, concepts: ConceptRows, own_types: Sequence[str]) -> UserNam
 def read_user_names(content: bytes, folder: Path, own_types: Sequence[str] = ()) -> list[UserName]:
     """`folder` is the lexicon, which gives its own ids their type and name. `own_types` are the bundle's."""
     concepts = ConceptRows(folder)
-    rows = list(read_rows(content, _FILE, _COLUMNS, ["name"], headerless=tuple(_COLUMNS)))
+    rows = list(
+        read_rows(content, _FILE, _COLUMNS, ["name", ("id", "type", "action")], headerless=tuple(_COLUMNS))
+    )
     names = [_parse(row, concepts, own_types) for row in rows]
     blocked = {(squash(name.name), name.type) for name in names if name.blocks}
     types: dict[str, str | None] = {}
@@ -117,7 +119,7 @@ def concepts_table(
 ) -> pa.Table | Path:
     """The lexicon's concepts of some types, with the user's: its own file, where that changes nothing."""
     path, known = folder / CONCEPTS_FILE, ConceptRows(folder)
-    own = {
+    own: dict[str, dict[str, object]] = {
         name.concept_id: {
             "concept_id": name.concept_id,
             "type": name.type,

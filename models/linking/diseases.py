@@ -38,8 +38,6 @@ def broader_disease(table: NameTable, phrases: Phrases) -> Array:
     """`severe recurrent hepatitis` is hepatitis. A subset of the words scores the product of the others'
     drop rates, and the best subset that is a name wins."""
     concepts = np.full(len(phrases.first), UNKNOWN, np.int32)
-    if "stems" not in table.arrays:  # TEMPORARY
-        return concepts
     own = phrases.compact()
     stems, rough = own.hashes(STEM), own.hashes(ROUGH_STEM)
     kept = np.flatnonzero(stems)

@@ -97,10 +97,13 @@ def _organism_scores(concept: Array, cost: Array, keys: Keys, votes: Array) -> A
 
 def _is_doubtful(keys: Keys, cost: Array, is_shared: Array) -> Array:
     """A short alias may be a word or a clinical abbreviation, and so may any two letters."""
-    is_alias, is_letters = cost >= 2 * Rank.SUPPLEMENTARY, keys.flags & NUMBER == 0
-    is_suspect = is_letters & (is_shared | (cost % 2 == 1))
+    is_letters = keys.flags & NUMBER == 0
+    is_word = is_letters & (keys.flags & CASE == SMALL) & (cost % 2 == 1)  # `was` is not the symbol WAS
+    is_alias = (cost >= 2 * Rank.SUPPLEMENTARY) | is_word
+    is_suspect = is_shared | (cost % 2 == 1)  # another thing's name too, or in another letter case
     is_symbol = ~is_letters & (cost == 2 * Rank.PREFERRED)  # `C3`
-    return keys.length <= np.where(is_alias, np.where(is_suspect, 5, 3), np.where(is_symbol, 0, 2))
+    longest_alias = np.where(is_letters, np.where(is_suspect, 5, 3), np.where(is_suspect, 3, 2))
+    return keys.length <= np.where(is_alias, longest_alias, np.where(is_symbol, 0, 2))
 
 
 def choose_genes(table: NameTable, hits: Hits, keys: Keys, mentions: Mentions, setting: Setting) -> Array:

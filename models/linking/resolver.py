@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from medlode.kernels import Array
-from medlode.models.lexicon.keys import FLAGS, LENGTH
+from medlode.models.lexicon.keys import FLAGS, LENGTH, NUMBER
 from medlode.models.lexicon.layout import CAPITAL, SHORTEST_BAG, Target, key_of
 from medlode.models.lexicon.matching import NameTable
 from medlode.models.lexicon.phrases import Keys, Phrases, bag_keys
@@ -18,6 +18,7 @@ from medlode.models.linking.lookup import Hits, look_up
 Step = Callable[[NameTable, Phrases], Keys]
 _LABELS = word_set("2h 3h 11c 13c 14c 15n 18f 32p 35s 51cr 68ga 99mtc 111in 123i 125i 131i")
 _ISOTOPES = np.array([key_of(name) for name in _LABELS], np.uint64)
+_ARMS = np.array([key_of("3p"), key_of("5p")], np.uint64)
 _CONFIGURATIONS = np.array([key_of("d"), key_of("l")], np.uint64)
 
 
@@ -63,6 +64,16 @@ def _unlabelled(table: NameTable, phrases: Phrases) -> Keys:
     return keys
 
 
+def _without_arm(table: NameTable, phrases: Phrases) -> Keys:
+    """`miR-21-5p` comes from the gene MIR21."""
+    own = phrases.rewritten(rewriting.as_symbol, table.arrays["characters"])
+    own = own.without(own.table[own.word, LENGTH] == 0)
+    stop = np.maximum(own.first, own.end - 2)
+    keys = own._replace(end=stop).keys()
+    keys.key[~np.isin(own._replace(first=stop).keys().key, _ARMS) | (keys.flags & NUMBER == 0)] = 0
+    return keys
+
+
 def _rewrites(*functions: Callable[[str], str]) -> list[Step]:
     return [partial(_rewritten, function) for function in functions]
 
@@ -80,7 +91,11 @@ _STEPS: dict[Target, list[Step]] = {
         partial(_binomial, False),
     ],
     Target.LOCATION: [*_rewrites(rewriting.singular), partial(_bag, STEM)],
-    Target.HUMAN_GENE: [*_rewrites(rewriting.bare_gene, rewriting.as_symbol), partial(_bag, GENE_STEM)],
+    Target.HUMAN_GENE: [
+        *_rewrites(rewriting.bare_gene, rewriting.as_symbol),
+        partial(_bag, GENE_STEM),
+        _without_arm,
+    ],
 }
 
 

@@ -76,8 +76,11 @@ def _without_asides(phrases: Phrases) -> Phrases:
 
 
 def spell_out(table: NameTable, hits: Hits, mentions: Mentions, defined: Mentions, target: Target) -> Phrases:
-    """Try the missed phrases without the abbreviations that they define, and with those that they use spelled
-    out: `severe COPD`. `defined` are the batch's one-word abbreviations. Returns those still missed, so changed."""
+    """Try the missed phrases again without the abbreviations that they define, and with those that they use
+    spelled out, as in `severe COPD`.
+
+    `defined` are the batch's one-word abbreviations. Returns the phrases still missed, in their new form.
+    """
     missed = hits.missed()
     written = mentions.meaning.take(missed)
     places, bounds = ranges(written.first, written.end)

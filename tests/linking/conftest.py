@@ -1,0 +1,1 @@
+from tests.lexicon.conftest import lexicon, spec  # noqa: F401
