@@ -7,7 +7,7 @@ import tempfile
 import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, wait
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
@@ -40,13 +40,15 @@ def failure(report: str) -> MedlodeError:
 
 @contextmanager
 def _quietly() -> Iterator[None]:
-    """Beam logs a failure's stack traces and then raises them too."""
-    before = logging.root.manager.disable
+    """Beam raises a failure, but first logs its stack traces, and lets its threads die of it aloud."""
+    level, hook = logging.root.manager.disable, threading.excepthook
     logging.disable(logging.CRITICAL)
+    threading.excepthook = lambda _: None
     try:
         yield
     finally:
-        logging.disable(before)
+        logging.disable(level)
+        threading.excepthook = hook
 
 
 def _in_background(function: Callable[[], Any]) -> Future[Any]:
@@ -65,6 +67,7 @@ def _in_background(function: Callable[[], Any]) -> Future[Any]:
 
 class Cluster:
     name = "the cluster"
+    job_error: type[Exception] = RuntimeError  # how Beam reports that the job itself failed
     server_options: tuple[str, ...] = ()  # options that the job server knows, and Beam's Python side does not
 
     def __init__(self, options: LaunchOptions, addresses: Addresses) -> None:
@@ -136,7 +139,8 @@ class Cluster:
 
     def launch(self, build: Build) -> None:
         self.check()
-        with _quietly(), tempfile.TemporaryDirectory(prefix="medlode-") as scratch:
+        quiet = _quietly() if self.options.own_process else nullcontext()
+        with quiet, tempfile.TemporaryDirectory(prefix="medlode-") as scratch:
             self.run(build, Path(scratch))
 
     def run(self, build: Build, scratch: Path) -> None:
@@ -179,7 +183,7 @@ class Cluster:
                 _in_background(result.cancel).result(timeout=30)
             raise
         error = ended.exception()
-        if isinstance(error, grpc.RpcError | AssertionError):  # the second is Dataflow's way to say so
+        if error and not isinstance(error, self.job_error):
             raise MedlodeError(f"The connection to {self.name} is lost, but the job may go on; {RESUME}.")
         if error or ended.result() != PipelineState.DONE:
             raise failure(str(error or f"it ended as {ended.result()}"))

@@ -5,15 +5,16 @@ from typing import Any
 import apache_beam as beam
 from apache_beam.options.pipeline_options import GoogleCloudOptions
 from apache_beam.options.pipeline_options_validator import PipelineOptionsValidator
+from apache_beam.runners.dataflow.dataflow_runner import DataflowRuntimeException
 
 from medlode.errors import MedlodeError, UsageError
 from medlode.pipelines.runners.cluster import Cluster
 from medlode.store.addresses import scheme_of
 
 try:
+    from apache_beam.runners.dataflow.internal.apiclient import DataflowJobAlreadyExistsError
     from google.api_core.exceptions import GoogleAPIError
     from google.auth.exceptions import GoogleAuthError
-    from google.cloud import dataflow  # noqa: F401
 except ImportError:
     raise MedlodeError("Dataflow needs Google's libraries; install Medlode's `dataflow` extra.") from None
 
@@ -24,6 +25,7 @@ _MAX_MACHINES = 16
 
 class Dataflow(Cluster):
     name = "Dataflow"
+    job_error = DataflowRuntimeException
 
     def check(self) -> None:
         cloud = self.given.view_as(GoogleCloudOptions)
@@ -33,6 +35,7 @@ class Dataflow(Cluster):
             raise UsageError(f"Dataflow needs more options; give {' '.join(missing)}.")
         # Beam would answer a wrong location by making a bucket of its own.
         validator = PipelineOptionsValidator(self.given, None)
+        cloud.dataflow_endpoint = None  # Beam checks that later, unless it is an emulator's
         errors = validator.validate_cloud_options(cloud)
         for name in ("temp_location", "staging_location", "template_location"):
             errors += validator.validate_gcs_path(cloud, name) if getattr(cloud, name) else []
@@ -64,6 +67,10 @@ class Dataflow(Cluster):
     def submit(self, pipeline: beam.Pipeline) -> Any:
         try:
             return pipeline.run(test_runner_api=False)
+        except DataflowJobAlreadyExistsError:
+            raise MedlodeError(
+                "Dataflow is running a job of this --job_name; let that one end first."
+            ) from None
         except (GoogleAPIError, GoogleAuthError) as error:
             raise MedlodeError(
                 f"Dataflow did not take the job ({str(error).splitlines()[0]}); check your access to it."

@@ -59,7 +59,11 @@ class Flink(Cluster):
             f"--flink_version={version}",
             f"--parallelism={sum(slots)}",
             f"--sdk_worker_parallelism={max(slots, default=1)}",
+            "--environment_cache_millis=10000",  # or Python would start anew between two stages
             "--number_of_execution_retries=3",
             "--execution_retry_delay=10000",
+            # Slots get a TaskManager's processes in turn, as their stages start. So only if stages start one
+            # after another does each slot tag in a process of its own.
+            *(["--execution_mode_for_batch=BATCH_FORCED"] if max(slots, default=1) > 1 else []),
             *([f"--environment_config=localhost:{WORKER_POOL_PORT}"] if is_external else []),
         ]
