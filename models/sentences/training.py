@@ -26,7 +26,7 @@ _UNITS = "min hr hrs sec ms mo mos yr yrs wk wks mg kg ml mm cm nm ca max no"
 
 @dataclass(frozen=True)
 class SentencesSpec:
-    abstracts: Path  # a JSON Lines file of unlabelled abstracts, or a folder of them
+    abstracts: Path  # unlabelled citations in any input format: a file, or a folder of them
     documents: int = 20_000  # how many of them Punkt learns from
     treebank: Path | None = None  # the GENIA treebank, for scores
     splits: tuple[str, ...] = ("dev",)
@@ -34,15 +34,13 @@ class SentencesSpec:
 
 
 def _sample(spec: SentencesSpec) -> list[str]:
-    import smart_open
+    from medlode.models.abstracts import read_abstracts
 
-    paths = sorted(spec.abstracts.glob("*.jsonl*")) if spec.abstracts.is_dir() else [spec.abstracts]
-    texts = []
-    for path in paths:
-        with smart_open.open(path, encoding="utf-8-sig") as lines:
-            texts += [text for line in lines if line.strip() and (text := json.loads(line).get("abstract"))]
+    texts = [
+        text for batch in read_abstracts([spec.abstracts]) for text in batch["abstract"].to_pylist() if text
+    ]
     if not texts:
-        raise MedlodeError(f"{spec.abstracts} holds no abstracts; give JSON Lines with an `abstract` field.")
+        raise MedlodeError(f"{spec.abstracts} holds no abstracts; give citations that have them.")
     return random.Random(spec.seed).sample(texts, min(spec.documents, len(texts)))
 
 

@@ -96,7 +96,7 @@ def test_sentences_are_trimmed_and_cover_the_text(splitter, text, cuts):
 
 def test_training_learns_an_abbreviation(tmp_path):
     lines = [
-        {"abstract": f"We grew Lact. strain {n} in salty broth. The cells grew well for {n} days"}
+        {"id": n, "abstract": f"We grew Lact. strain {n} in salty broth. The cells grew well for {n} days"}
         for n in range(200)
     ]
     (tmp_path / "a.jsonl").write_text("\n".join(map(json.dumps, lines)))
