@@ -8,12 +8,15 @@ import contextlib
 import itertools
 import shutil
 import time
+from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
 
 import numpy as np
 import psutil
 
 from benchmarks import corpus
 from benchmarks.update import ALL_OF_MEDLINE
+from medlode.cli.startup import without_pandas
 from medlode.pipelines.annotate import annotate
 from medlode.pipelines.runners import LaunchOptions, Watcher
 from medlode.store import Snapshot
@@ -40,14 +43,20 @@ class Recorder(Watcher):
                     self.peaks[role] = max(self.peaks[role], process.memory_info().rss / 1e6)
 
 
+def input_files(citations: int) -> list[Path]:
+    count = -(-citations // PER_FILE)
+    texts = itertools.chain.from_iterable(corpus.real_abstracts() for _ in itertools.count())
+    return corpus.write_files(f"scale-{citations}", texts, count, -(-citations // count))
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--citations", type=int, default=2_000_000)
     parser.add_argument("--workers", type=int, default=2)
     options = parser.parse_args()
-    count = -(-options.citations // PER_FILE)
-    texts = itertools.chain.from_iterable(corpus.real_abstracts() for _ in itertools.count())
-    files = corpus.write_files(f"scale-{options.citations}", texts, count, -(-options.citations // count))
+    without_pandas()
+    with ProcessPoolExecutor(1) as elsewhere:  # so that making them does not count as the driver's memory
+        files = elsewhere.submit(input_files, options.citations).result()
 
     dataset, recorder = corpus.WORK / "scale-dataset", Recorder()
     shutil.rmtree(dataset, ignore_errors=True)

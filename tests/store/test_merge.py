@@ -4,6 +4,8 @@ import json
 import tempfile
 from pathlib import Path
 
+import numpy as np
+import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 from hypothesis import given, settings
@@ -11,7 +13,7 @@ from hypothesis import strategies as st
 
 from medlode import schemas
 from medlode.pipelines.annotate import annotate
-from medlode.store import Snapshot, spool
+from medlode.store import Snapshot, merge, rows, spool
 from medlode.store.verify import problems
 from tests.store.support import Record, abstracts, changes, contents, deletion, numbered, read, write_xml
 
@@ -59,6 +61,7 @@ def test_any_history_equals_the_contract_and_a_rebuild(history, slice_rows):
         for name, file in files.items():
             write_xml(root / name, file)
         patch.setattr(spool, "SLICE_ROWS", slice_rows)
+        patch.setattr(merge, "_DOCUMENTS_AT_ONCE", slice_rows + 1)
         for run in runs:
             summary = annotate([root / name for name in run], root / "grown")
             new = [name for name in dict.fromkeys(run) if name not in seen]
@@ -88,6 +91,15 @@ def test_any_history_equals_the_contract_and_a_rebuild(history, slice_rows):
         snapshot = Snapshot(root / "grown")
         assert list(problems(snapshot)) == []
         assert snapshot.state.mentions == Snapshot(root / "rebuilt").state.mentions
+
+
+@given(st.lists(st.tuples(st.integers(0, 2999), st.sampled_from([1, 2, 700])), max_size=5))
+def test_take_gives_what_arrow_does(runs):
+    table = pa.table({"n": pa.chunked_array(np.array_split(np.arange(3700), 7))})
+    indices = np.array(
+        list(dict.fromkeys(n for start, size in runs for n in range(start, start + size))), int
+    )
+    assert rows.take(table, indices) == table.take(indices)
 
 
 def rewritten(summary):

@@ -22,7 +22,7 @@ FORMAT_1 = Path(__file__).with_name("format-1")
 
 
 def test_a_lookup_reads_only_the_row_groups_that_can_match(source, dataset, monkeypatch):
-    monkeypatch.setitem(parquet._ROW_GROUP, "entity_index", 10)
+    monkeypatch.setattr(parquet, "_rows_in_group", lambda *_: 10)
     annotate(numbered(source, 1, [Record(n, f"GENE{n % 40} Zinc") for n in range(1, 200)]), dataset)
     snapshot = Snapshot(dataset)
     index = snapshot.read("entity_index", "pmid-000")

@@ -56,7 +56,5 @@ def write_fragment(job: Job, slice_key: str, sizes: list[int], tables: Mapping[s
 
 
 def flatten(name: str, nested: pa.ChunkedArray, doc_ids: pa.ChunkedArray) -> pa.Table:
-    """The annotation table in a column of fragments, whose rows belong to these documents."""
-    owners = np.repeat(np.arange(len(nested)), pc.list_value_length(nested).to_numpy())
-    columns = pc.list_flatten(nested).flatten()
-    return pa.Table.from_arrays([doc_ids.take(owners), *columns], schema=schemas.TABLES[name])
+    """The annotation table in a column of fragments, given the doc_id of each of its rows."""
+    return pa.Table.from_arrays([doc_ids, *pc.list_flatten(nested).flatten()], schema=schemas.TABLES[name])

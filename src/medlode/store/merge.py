@@ -1,7 +1,11 @@
 """The third step of a job: merge a bucket's new records with its live files, into files ready to publish."""
 
 import json
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
+from itertools import chain
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -18,9 +22,10 @@ from medlode.store.state import StoredFile
 
 CHANGES = pa.schema([("doc_id", pa.string()), ("change", pa.string())])
 
-# Between these sizes, in documents, a bucket's tables are encoded side by side. Below, threads cost more
-# than they save; above, holding several tables at once would take too much memory.
-_THREADED = range(2_000, 50_000)
+# Input in PMID order fills a few large buckets, which would leave cores idle: so their tables are encoded
+# side by side. Not where many documents are live already, whose tables would all be in memory at once.
+_MANY_NEW, _MANY_LIVE = 5_000, 50_000
+_DOCUMENTS_AT_ONCE = 8192
 
 
 @dataclass
@@ -59,39 +64,52 @@ def merge_bucket(job: Job, merge: Merge) -> Merged:
     return bucket.merged
 
 
-def _tally(column: pa.ChunkedArray) -> dict[str, int]:
-    return {str(item["values"]): item["counts"] for item in pc.value_counts(column).to_pylist()}
+def _tally(column: pa.ChunkedArray) -> Counter[str]:
+    return Counter({str(item["values"]): item["counts"] for item in pc.value_counts(column).to_pylist()})
+
+
+class _Part(NamedTuple):
+    """A table's rows for a range of the bucket's documents."""
+
+    merged: pa.Table
+    gone: pa.Table  # the winners' old rows
+    new: pa.Table  # the rows that take their place
+    changed: bool
 
 
 class _Bucket:
+    """A document's place is its row in the new ledger, which is sorted by doc_id as every table is."""
+
     def __init__(self, job: Job, merge: Merge) -> None:
         self.job, self.merge, self.merged = job, merge, Merged()
-        records, self.fragments = self._incoming()
+        self.records, self.fragments = self._incoming()
         before = self._live(LEDGER)
         if job.retag:
-            self.ledger, won = before, rows.winners(records)
+            self.ledger, won = before, rows.winners(self.records)
         else:
-            entries = pa.concat_tables([before, records.select(LEDGER_SCHEMA.names)])
+            entries = pa.concat_tables([before, self.records.select(LEDGER_SCHEMA.names)])
             best = rows.winners(entries)
             self.ledger, won = rows.take(entries, best), best[best >= len(before)] - len(before)
-        self.winners = rows.take(records.select(["doc_id", "rank", "deleted"]), won)
-        living = ~self.winners["deleted"].to_numpy()
-        self.chosen = won[living]  # the incoming rows that become documents
-        self.doc_ids = rows.take(self.winners, np.flatnonzero(living))["doc_id"]
-        self.records = records
-
+        self.winners = rows.take(self.records.select(["doc_id", "rank", "deleted"]), won)
+        self.deleted = self.winners["deleted"].to_numpy()
         self.was_live = np.zeros(len(won), bool)
         if len(before):
             at = rows.positions(self.winners["doc_id"], before["doc_id"])
             self.was_live = (at >= 0) & ~before["deleted"].to_numpy()[at]
+
+        places = rows.positions(self.winners["doc_id"], self.ledger["doc_id"])
+        self.replaced = np.zeros(len(self.ledger), bool)
+        self.replaced[places] = True
+        # The incoming rows that become documents, and their places.
+        self.chosen, self.places = won[~self.deleted], places[~self.deleted]
         self.unchanged: set[str] = set()  # revised to exactly what they were
 
     def _incoming(self) -> tuple[pa.Table, pa.Table]:
         folder, pieces = self.job.folder, self.merge.pieces
-        places = [
+        batches = [
             (key, piece.batch) for piece in pieces for key in (piece.slice_key, fragment_key(piece.slice_key))
         ]
-        tables = in_threads(lambda place: staging.unpack(folder, *place), places, folder.threads)
+        tables = in_threads(lambda batch: staging.unpack(folder, *batch), batches, folder.threads)
         ranks = np.repeat([piece.rank for piece in pieces], [piece.rows for piece in pieces])
         return pa.concat_tables(tables[::2]).append_column("rank", [ranks]), pa.concat_tables(tables[1::2])
 
@@ -101,79 +119,106 @@ class _Bucket:
         key = file_key(table, self.merge.bucket)
         return parquet.read_checked(self.job.folder, key, self.merge.live[table])
 
-    def _write(self, table: str, contents: pa.Table) -> None:
-        key = file_key(table, self.merge.bucket)
-        self.merged.files[key] = parquet.prepare(self.job.folder, self.job.commit, key, [contents])
+    def _new_rows(self, table: str, start: int, end: int) -> tuple[pa.Table, rows.Indices]:
+        """A table's rows for some of the chosen documents, and the place of each."""
+        chosen, places = self.chosen[start:end], self.places[start:end]
+        if table == "documents":
+            at = schemas.DOCUMENTS.get_field_index("sentences")
+            documents = self.records.select(schemas.DOCUMENTS.names)
+            return rows.take(
+                documents.set_column(at, "sentences", self.fragments["sentences"]), chosen
+            ), places
+        nested = rows.take(self.fragments.select([table]), chosen)[table]
+        places = np.repeat(places, pc.list_value_length(nested).to_numpy())
+        return flatten(table, nested, self.ledger["doc_id"].take(places)), places
 
-    def _splice(self, table: str, new: pa.Table) -> tuple[pa.Table | None, pa.Table]:
-        """The table with the winners' rows replaced (None if that changes nothing), and their old rows."""
-        if not self.was_live.any() and not len(new):
-            return None, new
+    def _parts(self, table: str) -> Iterator[_Part]:
+        """The table with the winners' rows replaced, in parts, so that it is never copied whole."""
         old = self._live(table)
-        if not len(old):
-            return (new if len(new) else None), old
-        places = rows.positions(
-            pa.chunked_array([*old["doc_id"].chunks, *new["doc_id"].chunks]), self.ledger["doc_id"]
-        )
-        replaced = np.zeros(len(self.ledger), bool)
-        replaced[rows.positions(self.winners["doc_id"], self.ledger["doc_id"])] = True
-        stays = np.concatenate([~replaced[places[: len(old)]], np.ones(len(new), bool)])
-        gone = rows.take(old, np.flatnonzero(~stays))
-        if gone.equals(new):
-            return None, gone
-        kept = np.flatnonzero(stays)
-        return rows.take(pa.concat_tables([old, new]), kept[np.argsort(places[kept], kind="stable")]), gone
+        old_places = rows.positions(old["doc_id"], self.ledger["doc_id"]) if len(old) else self.places[:0]
+        for low in range(0, len(self.ledger), _DOCUMENTS_AT_ONCE):
+            bounds = [low, low + _DOCUMENTS_AT_ONCE]
+            new, new_places = self._new_rows(table, *np.searchsorted(self.places, bounds))
+            start, end = np.searchsorted(old_places, bounds)
+            some, places = old.slice(start, end - start), old_places[start:end]
+            if not len(some):
+                yield _Part(new, some, new, changed=len(new) > 0)
+                continue
+            goes = self.replaced[places]
+            gone = rows.take(some, np.flatnonzero(goes))
+            if gone.equals(new):
+                yield _Part(some, gone, new, changed=False)
+                continue
+            kept = np.flatnonzero(np.concatenate([~goes, np.ones(len(new), bool)]))
+            order = kept[np.argsort(np.concatenate([places, new_places])[kept], kind="stable")]
+            yield _Part(rows.take(pa.concat_tables([some, new]), order), gone, new, changed=True)
 
-    def _new_rows(self, table: str) -> pa.Table:
-        nested = rows.take(self.fragments.select([table]), self.chosen)[table]
-        return flatten(table, nested, self.doc_ids)
+    def _write(self, table: str, contents: Iterable[pa.Table]) -> None:
+        key = file_key(table, self.merge.bucket)
+        self.merged.files[key] = parquet.prepare(self.job.folder, self.job.commit, key, contents)
+
+    def _rewrite(self, table: str, observe: Callable[[_Part], object] = lambda part: None) -> None:
+        """Prepare the table's next file, if any part changes. `observe` sees every part either way."""
+
+        def observed() -> Iterator[_Part]:
+            for part in self._parts(table):
+                observe(part)
+                yield part
+
+        parts, leading = observed(), []
+        for part in parts:
+            leading.append(part.merged)
+            if part.changed:
+                self._write(table, chain(leading, (later.merged for later in parts)))
 
     def _documents(self) -> None:
-        documents = self.records.select(schemas.DOCUMENTS.names)
-        at = schemas.DOCUMENTS.get_field_index("sentences")
-        new = rows.take(documents.set_column(at, "sentences", self.fragments["sentences"]), self.chosen)
-        merged, gone = self._splice("documents", new)
-        if merged is not None:
-            self._write("documents", merged)
-        if len(gone) and not self.job.retag:
-            self.unchanged = _same_documents(gone, new)
+        def observe(part: _Part) -> None:
+            if len(part.gone) and not self.job.retag:
+                self.unchanged |= _same_documents(part.gone, part.new)
+
+        self._rewrite("documents", observe)
 
     def _mentions(self) -> None:
-        new = self._new_rows("mentions")
-        merged, gone = self._splice("mentions", new)
-        self.merged.mentions_added, self.merged.mentions_removed = _tally(new["type"]), _tally(gone["type"])
-        if merged is not None:
-            self._write("mentions", merged)
+        added, removed = Counter[str](), Counter[str]()
+
+        def observe(part: _Part) -> None:
+            added.update(_tally(part.new["type"]))
+            removed.update(_tally(part.gone["type"]))
+
+        self._rewrite("mentions", observe)
+        self.merged.mentions_added, self.merged.mentions_removed = added, removed
 
     def _entities(self) -> None:
-        new = self._new_rows("doc_entities")
-        merged, gone = self._splice("doc_entities", new)
-        if merged is not None:
-            self._write("doc_entities", merged)
-            indexed = schemas.ENTITY_INDEX.names
-            if not gone.select(indexed).equals(new.select(indexed)):
-                self._write("entity_index", by_entity(merged.select(indexed)))
+        parts: list[_Part] = []
+        self._rewrite("doc_entities", parts.append)
+        indexed = schemas.ENTITY_INDEX.names
+        if not all(part.gone.select(indexed).equals(part.new.select(indexed)) for part in parts):
+            self._write(
+                "entity_index", [by_entity(pa.concat_tables(p.merged.select(indexed) for p in parts))]
+            )
 
-    def _relations(self) -> None:
-        merged, _ = self._splice("relations", self._new_rows("relations"))
-        if merged is not None:
-            self._write("relations", merged)
+    def _relations_and_ledger(self) -> None:
+        self._rewrite("relations")
         if not self.job.retag:
-            self._write(LEDGER, self.ledger)
+            self._write(LEDGER, [self.ledger])
+
+    def _threads(self) -> int:
+        if len(self.ledger) - len(self.winners) + self.was_live.sum() > _MANY_LIVE:
+            return 1
+        return pa.cpu_count() if len(self.winners) > _MANY_NEW else self.job.folder.threads
 
     def rewrite(self) -> pa.Table:
         """Prepare each file whose rows change, and return the changed documents."""
         if not len(self.winners):
             return pa.Table.from_batches([], CHANGES)
-        steps = [self._documents, self._entities, self._mentions, self._relations]
-        small = len(self.ledger) < _THREADED.start and not self.job.folder.is_local  # waits, not work
-        threads = len(steps) if small else pa.cpu_count() if len(self.ledger) in _THREADED else 1
-        in_threads(lambda step: step(), steps, threads)
+        steps = [self._documents, self._entities, self._mentions, self._relations_and_ledger]
+        if not len(self.chosen) and not self.was_live.any():  # only deletions of what was not there
+            steps = [lambda: self._write(LEDGER, [self.ledger])]
+        in_threads(lambda step: step(), steps, self._threads())
 
-        deleted = self.winners["deleted"].to_numpy()
-        self.merged.stored = _tally(self.winners["rank"].filter(~deleted))
+        self.merged.stored = _tally(self.winners["rank"].filter(~self.deleted))
         again = "retagged" if self.job.retag else "revised"
-        kinds = pa.array(["added", again, None, "deleted"]).take(2 * deleted + self.was_live)
+        kinds = pa.array(["added", again, None, "deleted"]).take(2 * self.deleted + self.was_live)
         changes = pa.Table.from_arrays([self.winners["doc_id"], kinds], schema=CHANGES).drop_null()
         if self.unchanged:
             changes = changes.filter(pc.invert(pc.is_in(changes["doc_id"], pa.array(list(self.unchanged)))))

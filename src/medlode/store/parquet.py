@@ -3,6 +3,7 @@
 import bisect
 import hashlib
 import io
+import math
 import zlib
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
@@ -20,7 +21,7 @@ from medlode.store.state import StoredFile
 _TAIL = 1024
 
 # Small enough that a look-up decodes little, large enough that a full bucket's footer stays small.
-_ROW_GROUP = {"documents": 2048, "mentions": 32768, "doc_entities": 16384, "entity_index": 8192}
+_ROW_GROUP = {"documents": 2048, "doc_entities": 16384}
 _DEFAULT_ROW_GROUP = 32768
 
 # Measured column by column: on these a dictionary saves space at no cost in time, and on the rest (free
@@ -34,14 +35,22 @@ _DICTIONARY = [
 _LARGE_FILE = {"compression": "zstd", "compression_level": 1, "use_dictionary": _DICTIONARY}
 # Scattered input makes hundreds of tiny files, where setting those two up takes most of the time.
 _SMALL_FILE = {"compression": "snappy", "use_dictionary": False}
-_SMALL_BYTES = 32 << 10
+_SMALL_ROWS, _SMALL_BYTES = 512, 32 << 10
+
+
+def _rows_in_group(table: str, rows: int) -> int:
+    if (
+        table == "entity_index"
+    ):  # a search reads the footer and one group of every file: this balances the two
+        return max(_SMALL_ROWS, 8 * math.isqrt(rows))
+    return _ROW_GROUP.get(table, _DEFAULT_ROW_GROUP)
 
 
 def encode(table: str, parts: Iterable[pa.Table], commit: int = 0) -> tuple[pa.Buffer, int]:
     """A Parquet file and its number of rows. It names its commit, so no two versions have the same bytes."""
     sink, rows, parts = pa.BufferOutputStream(), 0, iter(parts)
     first = list(islice(parts, 2))
-    small = len(first) < 2 and all(part.nbytes < _SMALL_BYTES for part in first)
+    small = len(first) < 2 and all(len(part) < _SMALL_ROWS and part.nbytes < _SMALL_BYTES for part in first)
     with pq.ParquetWriter(
         sink,
         SCHEMAS[table],
@@ -52,7 +61,7 @@ def encode(table: str, parts: Iterable[pa.Table], commit: int = 0) -> tuple[pa.B
         for part in chain(first, parts):
             if len(part):
                 rows += len(part)
-                writer.write_table(part, row_group_size=_ROW_GROUP.get(table, _DEFAULT_ROW_GROUP))
+                writer.write_table(part, row_group_size=_rows_in_group(table, len(part)))
         writer.add_key_value_metadata({"medlode.commit": str(commit)})
     return sink.getvalue(), rows
 

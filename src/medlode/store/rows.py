@@ -17,14 +17,31 @@ _WINNING_FIRST = [
 
 
 def take(table: pa.Table, indices: Indices) -> pa.Table:
-    """`table.take`, without a copy where the indices are mostly consecutive, as in sorted input."""
-    if not len(indices):
-        return table.slice(0, 0)
-    starts = np.concatenate([[0], np.flatnonzero(np.diff(indices) != 1) + 1, [len(indices)]])
-    if len(starts) > 2 and (len(starts) - 1) * _ROWS_PER_RUN > len(indices):
-        return table.take(indices)
-    runs = zip(indices[starts[:-1]].tolist(), np.diff(starts).tolist(), strict=True)
-    return pa.concat_tables([table.slice(start, length) for start, length in runs])
+    """`table.take` for distinct indices, with no copy where they are mostly consecutive, as in sorted input.
+
+    Otherwise it first narrows the table to the ranges that are used, since Arrow joins all of a column's
+    chunks before it takes from them.
+    """
+    if len(indices) < 2:
+        return table.slice(int(indices[0]) if len(indices) else 0, len(indices))
+    starts, ends = _runs(indices, gap=1)
+    if len(starts) == 1 or len(starts) * _ROWS_PER_RUN <= len(indices):
+        return _ranges(table, starts, ends)
+    starts, ends = _runs(np.sort(indices), gap=_ROWS_PER_RUN)
+    left_out = starts - (np.cumsum(ends - starts) - (ends - starts))  # rows before each range
+    return _ranges(table, starts, ends).take(indices - left_out[np.searchsorted(ends, indices, "right")])
+
+
+def _runs(indices: Indices, gap: int) -> tuple[Indices, Indices]:
+    """The first index of each run that rises in steps of at most `gap`, and the one after its last."""
+    steps = indices[1:] - indices[:-1]
+    breaks = np.flatnonzero((steps < 1) | (steps > gap))
+    return indices[np.append(0, breaks + 1)], indices[np.append(breaks, -1)] + 1
+
+
+def _ranges(table: pa.Table, starts: Indices, ends: Indices) -> pa.Table:
+    ranges = zip(starts.tolist(), ends.tolist(), strict=True)
+    return pa.concat_tables([table.slice(start, end - start) for start, end in ranges])
 
 
 def winners(records: pa.Table) -> Indices:
