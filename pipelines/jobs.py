@@ -73,10 +73,10 @@ def kept_model(dataset: str, key: str, settings: Settings) -> Model:
 def build(pipeline: Any, job: Job) -> Any:
     """The graph of every job. It has one leaf, and no tagged outputs."""
     from medlode.transforms.annotate import Annotate
-    from medlode.transforms.dataset import MergeBuckets, SpoolInputs
+    from medlode.transforms.dataset import MergeBuckets, SpoolInputs, load_slices
 
     model = kept_model(job.dataset, job.model, job.settings)
-    return pipeline | SpoolInputs(job) | Annotate(model) | MergeBuckets(job)
+    return pipeline | SpoolInputs(job) | Annotate(model, load_slices(job)) | MergeBuckets(job)
 
 
 def _load_kernels(model: Model) -> None:

@@ -1,6 +1,7 @@
 """From text to annotations, in four steps over `Batch`. `Annotate` is all of them."""
 
 from dataclasses import replace
+from typing import Any
 
 import apache_beam as beam
 
@@ -20,9 +21,14 @@ def _broadcast(batches: beam.PCollection, model: Model) -> beam.pvalue.AsSinglet
     return beam.pvalue.AsSingleton(weights)
 
 
-def split_sentences(batch: Batch, model: Model, weights: bytes | None = None) -> Batch:
+def _prepare(element: Any, model: Model, weights: bytes) -> Any:
+    model.tagger(weights)
+    return element
+
+
+def split_sentences(batch: Batch, model: Model) -> Batch:
     with TAGGING, timed("split"):
-        return replace(batch, documents=model.tagger(weights).split(batch.documents))
+        return replace(batch, documents=model.tagger().split(batch.documents))
 
 
 def featurize(batch: Batch) -> Batch:
@@ -88,16 +94,20 @@ class Index(beam.PTransform):
 
 
 class Annotate(_WithModel):
-    """Split, featurize, tag and index."""
+    """Split, featurize, tag and index. `load` first turns the elements into batches, if they are not."""
 
-    def expand(self, batches: beam.PCollection) -> beam.PCollection:
-        # Fusion breaks before a step with a side input, so the first step takes it too: else a runner
-        # would put the text and its tokens through a shuffle between the steps.
-        weights = _broadcast(batches, self.model)
+    def __init__(self, model: Model | None = None, load: beam.PTransform | None = None) -> None:
+        super().__init__(model)
+        self.load = load
+
+    def expand(self, elements: beam.PCollection) -> beam.PCollection:
+        # Flink starts a new stage at each step with a side input, and copies all that goes into a stage
+        # through its JVM. So only the first step takes the weights, and builds the process's tagger.
+        ready = elements | "Prepare" >> beam.Map(_prepare, self.model, _broadcast(elements, self.model))
         return (
-            batches
-            | "SplitSentences" >> beam.Map(split_sentences, self.model, weights)
+            (ready | self.load if self.load else ready)
+            | SplitSentences(self.model)
             | Featurize()
-            | "Tag" >> beam.Map(tag, self.model, weights)
+            | "Tag" >> beam.Map(tag, self.model)
             | Index()
         )

@@ -57,7 +57,7 @@ def _merge(merge: Merge, job: Job) -> str:
 
 
 class SpoolInputs(beam.PTransform):
-    """A job's inputs -> `Batch`, one for each slice that no earlier attempt has tagged."""
+    """A job's inputs -> the key and size of each of their slices."""
 
     def __init__(self, job: Job) -> None:
         super().__init__()
@@ -70,8 +70,12 @@ class SpoolInputs(beam.PTransform):
             | Spread(sorted(self.job.inputs, key=lambda item: -item.size))
             | "Read" >> beam.FlatMap(_spool, job)
             | "ShareSlices" >> beam.Reshuffle()
-            | "Load" >> beam.FlatMap(_load, job)
         )
+
+
+def load_slices(job: Job) -> beam.PTransform:
+    """Keys of slices -> `Batch`, one for each slice that no earlier attempt has tagged."""
+    return "Load" >> beam.FlatMap(_load, job.for_workers())
 
 
 class MergeBuckets(beam.PTransform):

@@ -37,6 +37,8 @@ def test_a_lookup_reads_only_the_row_groups_that_can_match(source, dataset, monk
         assert snapshot.lookup("entity_index", wanted).to_pylist() == index.filter(matches).to_pylist()
         groups = {row // 10 for row in pc.indices_nonzero(matches).to_pylist()}
         assert len(parquet.groups_with(file, "entity_index", wanted)) <= len(groups) + len(wanted)
+    assert snapshot.lookup("documents", ["8", "7"], ["doc_id"]).to_pydict() == {"doc_id": ["7", "8"]}
+    assert len(snapshot.lookup("documents", ["7"], buckets=["pmid-001"])) == 0
     assert snapshot.lookup("mentions", ["7", "nowhere"], ["text"])["text"].to_pylist() == ["GENE7", "Zinc"]
 
 

@@ -11,6 +11,7 @@ from itertools import chain, islice
 from typing import Any
 
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from medlode.errors import MedlodeError
@@ -117,6 +118,20 @@ def open_parquet(source: Any) -> pq.ParquetFile:
 
 def decode(source: Any, columns: Sequence[str] | None = None) -> pa.Table:
     return open_parquet(source).read(columns, use_threads=False)
+
+
+def find(source: Any, table: str, values: Sequence[str], columns: Sequence[str] | None) -> pa.Table | None:
+    """A file's rows with any of the sorted `values` in the sort column, if it has some."""
+    file, column = open_parquet(source), sort_column(table)
+    columns = SCHEMAS[table].names if columns is None else columns
+    if not (groups := groups_with(file, table, values)):
+        return None
+    keys = file.read_row_groups(groups, [column], use_threads=False)
+    matches = pc.is_in(keys[column], pa.array(values, pa.string()))
+    if not pc.any(matches).as_py():
+        return None
+    others = file.read_row_groups(groups, [name for name in columns if name != column], use_threads=False)
+    return others.append_column(column, keys[column]).select(columns).filter(matches)
 
 
 def groups_with(file: pq.ParquetFile, table: str, values: Sequence[str]) -> list[int]:

@@ -1,12 +1,12 @@
 """A consistent read of a dataset."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from medlode.errors import MedlodeError
 from medlode.store import journal, parquet
@@ -55,10 +55,17 @@ class Snapshot:
     def bucket_of(self, doc_id: str) -> str:
         return bucket_name(bucket_number(doc_id, self.state.hash_buckets))
 
+    @cached_property
+    def _keys(self) -> dict[str, list[str]]:
+        found = defaultdict(list)
+        for key in sorted(self.state.files, key=lambda key: bucket_order(split_key(key)[1])):
+            if self.state.files[key].rows:
+                found[split_key(key)[0]].append(key)
+        return found
+
     def keys(self, table: str) -> list[str]:
         """The table's files that have rows."""
-        keys = [key for key, file in self.state.files.items() if file.rows and split_key(key)[0] == table]
-        return sorted(keys, key=lambda key: bucket_order(split_key(key)[1]))
+        return list(self._keys.get(table, ()))
 
     def rows(self, table: str) -> int:
         return self.state.rows(table)
@@ -90,25 +97,25 @@ class Snapshot:
         buckets: Iterable[str] | None = None,
     ) -> pa.Table:
         """The rows whose sort column (`entity` in entity_index, else `doc_id`) is one of `values`."""
-        column, wanted = sort_column(table), sorted(set(values))
-        needed = None if columns is None else list(dict.fromkeys([*columns, column]))
-        if buckets is None and column == "doc_id" and table in BUCKETED:
-            buckets = map(self.bucket_of, wanted)
+        wanted = sorted(set(values))
+        if sort_column(table) == "doc_id" and table in BUCKETED:
+            by_bucket: dict[str, list[str]] = defaultdict(list)
+            for doc_id in wanted:
+                by_bucket[self.bucket_of(doc_id)].append(doc_id)
+        else:
+            by_bucket = defaultdict(lambda: wanted)
         chosen = None if buckets is None else set(buckets)
-        keys = [key for key in self.keys(table) if chosen is None or split_key(key)[1] in chosen]
-        among = pc.SetLookupOptions(pa.array(wanted, pa.string()))
+        asked = {
+            key: by_bucket[name]
+            for key in self.keys(table)
+            if by_bucket[name := split_key(key)[1]] and (chosen is None or name in chosen)
+        }
 
-        def search(source: Any) -> pa.Table:
-            file = parquet.open_parquet(source)
-            if not (groups := parquet.groups_with(file, table, wanted)):
-                return parquet.empty(table, needed)
-            rows = file.read_row_groups(groups, needed, use_threads=False)
-            return rows.filter(pc.is_in(rows[column], options=among))
+        def search(key: str) -> pa.Table | None:
+            return self.use(key, lambda file: parquet.find(file, table, asked[key], columns))
 
-        threads = max(pa.cpu_count(), self.folder.threads)
-        parts = in_threads(lambda key: self.use(key, search), keys if wanted else [], threads)
-        rows = pa.concat_tables([parquet.empty(table, needed), *filter(len, parts)])
-        return rows if columns is None else rows.select(columns)
+        parts = in_threads(search, asked, max(pa.cpu_count(), self.folder.threads))
+        return pa.concat_tables([parquet.empty(table, columns), *filter(None, parts)])
 
     def use(self, key: str, reader: Callable[[Any], Any]) -> Any:
         """Call `reader` on this commit's version of a file, which may be moving into place right now."""
