@@ -31,9 +31,9 @@ if TYPE_CHECKING:
 
 _GATE_BITS, _BITS = 16, 18
 _GATE_COST, _COST, _SUPPORT_COST = 0.1, 0.04, 0.01
-_GATE_RECALL = 0.985
+_GATE_RECALL = 0.97
 _LINEAR_SHARE = 0.25  # of the final log-odds, which smooths the steps of the trees
-_HIGHEST_GATE = -3.0  # log-odds above which no pair counts as hopeless
+_HIGHEST_GATE = -2.0  # log-odds above which no pair counts as hopeless
 
 
 def label_weights(examples: Sequence["Examples"], scores: Array | None = None) -> Array:
@@ -69,6 +69,10 @@ def split_like(examples: Sequence["Examples"], values: Array) -> list[Array]:
     return np.split(values, np.cumsum([len(part.pairs) for part in examples])[:-1])
 
 
+def _gate_matrix(examples: Sequence["Examples"]) -> Any:
+    return as_matrix([hash_views(part.scene, part.pairs, GIST) for part in examples], _GATE_BITS)
+
+
 class PairClassifier:
     """`names` holds the roles whose own words it may read; other mentions are hidden behind their role."""
 
@@ -80,6 +84,7 @@ class PairClassifier:
     def __init__(self, segments: bool = False, names: int = 0) -> None:
         self.parses, self.names = segments, names
         self._prior: Linear | None = None
+        self._gate_prior: Linear | None = None
 
     def _features(self, layout: Layout) -> list[Features]:
         """Two sets of features for each pair: of any number from the views, and of a fixed number."""
@@ -88,7 +93,7 @@ class PairClassifier:
             scene.parse(pairs[:, 0])
         names = name_columns(scene, pairs, self.names if scene.named else SUBJECT | OBJECT)
         views = GIST + WORDS + SEGMENTS * self.parses
-        return [hash_views(scene, pairs, views), fixed_features([*layout.facts * 3, *names])]
+        return [hash_views(scene, pairs, views), fixed_features([*layout.facts * 2, *names])]
 
     def _matrix(self, examples: Sequence["Examples"]) -> Any:
         views, fixed = zip(
@@ -97,11 +102,12 @@ class PairClassifier:
         return as_matrix(views, _BITS) + as_matrix(fixed, _BITS)
 
     def prime(self, support: Sequence["Examples"]) -> None:
-        matrix, positive = self._matrix(support), joined(support)[0]
-        self._prior = fit_linear(matrix, positive, label_weights(support), _SUPPORT_COST)
+        matrix, positive, weight = self._matrix(support), joined(support)[0], label_weights(support)
+        self._prior = fit_linear(matrix, positive, weight, _SUPPORT_COST)
         if any((part.bag >= 0).any() for part in support):
             weight = label_weights(support, matrix_scores(matrix, self._prior))
             self._prior = fit_linear(matrix, positive, weight, _SUPPORT_COST)
+        self._gate_prior = fit_linear(_gate_matrix(support), positive, weight, _SUPPORT_COST)
 
     def fit_linear(self, examples: Sequence["Examples"]) -> tuple[Array, Array]:
         """Fit the large linear model, and return each pair's held-out score and the trust in its label."""
@@ -117,9 +123,10 @@ class PairClassifier:
 
     def _fit_gate(self, examples: Sequence["Examples"]) -> list[Array]:
         """Fit the gate so that it passes a score above 0, and return the examples' held-out scores."""
-        matrix = as_matrix([hash_views(part.scene, part.pairs, GIST) for part in examples], _GATE_BITS)
         (positive, folds), weight = joined(examples), label_weights(examples)
-        gate, scores = fit_held_out(matrix, positive, weight, folds, _GATE_COST)
+        gate, scores = fit_held_out(
+            _gate_matrix(examples), positive, weight, folds, _GATE_COST, self._gate_prior
+        )
         least = np.quantile(scores, 1 - _GATE_RECALL, weights=weight * positive, method="inverted_cdf")
         least = min(least - 1e-6, _HIGHEST_GATE)
         self.gate = Linear(gate.weights, gate.terms - [0, least])

@@ -15,7 +15,7 @@ from medlode.formats.relations.document import PairDocument
 from medlode.formats.relations.weak import SENTENCES
 from medlode.labelled import Label
 from medlode.models.relations.candidates import Relation
-from medlode.models.relations.examples import TaggedLabel, sentence_table
+from medlode.models.relations.examples import sentence_table
 from medlode.models.relations.relator import Arguments
 from medlode.models.relations.weak import TupleIndex, label_sentences
 from medlode.models.tokens import tokenize
@@ -53,8 +53,8 @@ def with_tagged_mentions(documents: Sequence[PairDocument], tagger: "Tagger") ->
     linked = tagger.link(table, tokenize(table))
     found: list[list[Label]] = [[] for _ in documents]
     for row in linked.take(Arguments.of(linked).row).to_pylist():
-        span = (row["passage"], row["start_char"], row["end_char"], row["type"])
-        found[row["document"]].append(TaggedLabel(*span, (row["entity"],), row["confidence"] or 1.0))
+        label = Label(row["passage"], row["start_char"], row["end_char"], row["type"], (row["entity"],))
+        found[row["document"]].append(label)
     return [_relabelled(document, labels) for document, labels in zip(documents, found, strict=True)]
 
 

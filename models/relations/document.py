@@ -7,7 +7,6 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from medlode import schemas
 from medlode.kernels import Array, hash_strings
 from medlode.models.relations import cues, words
 from medlode.models.relations.candidates import best_of_groups, entity_pairs, group_maximum, ranges
@@ -41,8 +40,10 @@ def _short(keys: Array) -> Array:
     return (keys >> np.uint64(24)).astype(np.uint32)
 
 
-def _hierarchy(concepts: pa.Table, examples: Sequence["Examples"]) -> Hierarchy:
+def _hierarchy(concepts: pa.Table | None, examples: Sequence["Examples"]) -> Hierarchy:
     """Keep only the ancestors that were objects in training, since the others are seldom named."""
+    if concepts is None:
+        return Hierarchy(*np.zeros((2, 0), np.uint32))
     lists = concepts["ancestors"].combine_chunks()
     own = _short(hash_strings(concepts["concept_id"]))[pc.list_parent_indices(lists).to_numpy()]
     ancestors = _short(hash_strings(lists.flatten()))
@@ -180,9 +181,7 @@ class DocumentClassifier(PairClassifier):
     identity: Linear
     topic: Linear
     hierarchy: Hierarchy
-    concepts = (
-        schemas.CONCEPTS.empty_table()
-    )  # set before `fit` to the objects' concepts, for their ancestors
+    concepts: pa.Table | None = None  # set before `fit`, for the ancestors of objects
 
     def fit(self, examples: Sequence["Examples"]) -> None:
         self.hierarchy = _hierarchy(self.concepts, examples)

@@ -64,7 +64,7 @@ def score_relations(
 ) -> dict[str, Any] | None:
     """Score a `relations` table by (document, subject id, object id); None if the corpus has none.
 
-    A row whose subject or object has no id counts as wrong.
+    A row without two MeSH ids counts as wrong.
     """
     gold = {d.doc_id: {(one, other) for found, one, other in d.relations if found == kind} for d in documents}
     predicted: dict[str, dict[tuple[str, ...], float]] = {doc_id: {} for doc_id in gold}

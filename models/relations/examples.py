@@ -18,13 +18,6 @@ from medlode.models.tokens import Tokens, tokenize
 
 
 @dataclass(frozen=True)
-class TaggedLabel(Label):
-    """A mention that the tagger found, in place of a corpus's own."""
-
-    confidence: float = 1.0
-
-
-@dataclass(frozen=True)
 class Reading:
     """What it takes to read a corpus."""
 
@@ -50,9 +43,8 @@ class Examples:
         return self.scene.mentions.document[self.pairs[:, 0]]
 
     @property
-    def mention_confidence(self) -> Array:
-        """The chance that both mentions of each pair are right."""
-        return np.array([getattr(label, "confidence", 1.0) for label in self.labels])[self.pairs].prod(axis=1)
+    def doc_ids(self) -> Array:
+        return np.array([document.doc_id for document in self.documents])[self.document]
 
     def where(self, chosen: Array) -> "Examples":
         columns = ("pairs", "positive", "weight", "bag")

@@ -109,26 +109,27 @@ def _hash_views(
     rows: Array, closers: Array, places: Array, pairs: Array, views: Array, out: Array, ends: Array
 ) -> None:
     units = np.empty(LONGEST_READING, np.int32)
-    values = np.empty(LONGEST_READING, np.int32)
+    values = np.empty(LONGEST_READING, np.uint32)
     count = 0
     for pair in range(len(pairs)):
         earlier, later = min(pairs[pair, 0], pairs[pair, 1]), max(pairs[pair, 0], pairs[pair, 1])
         backward = pairs[pair, 0] > pairs[pair, 1]
+        listed = places[earlier, LIST_FIRST] == places[later, LIST_FIRST]
         for number in range(len(views)):
             view = views[number]
+            column, order = view[0], view[3]
             one, other, length = read(rows, closers, places, earlier, later, view, units)
             for at in range(length):
-                values[at] = rows[units[at], view[0]] if units[at] >= 0 else _EDGE
+                values[at] = rows[units[at], column] if units[at] >= 0 else _EDGE
             values[one], values[other] = _EARLIER - 2 * backward, _LATER - 2 * backward
-            seed = mix(view[0] + 16 * view[1], view[2] + 2 * view[4])
-            if view[6]:
-                gap, listed = other - one, places[earlier, LIST_FIRST] == places[later, LIST_FIRST]
-                seed = mix(seed, 0 if listed else 1 + (gap > 2) + (gap > 4) + (gap > 8))
+            gap = other - one
+            band = view[6] * (1 if listed else 2 + (gap > 2) + (gap > 4) + (gap > 8))
+            seed = mix(column + 16 * view[1], view[2] + 2 * view[4] + 64 * band)
             for start in range(length):
-                key = seed + np.uint64((start > one) + (start > other))
-                for at in range(start, min(start + view[3], length)):
-                    key = mix(key, values[at])
-                    out[count] = key
+                key = seed * np.uint64(1 + 2 * ((start > one) + (start > other)))
+                for at in range(start, min(start + order, length)):
+                    key = (key ^ np.uint64(values[np.uint64(at)])) * _SPREAD  # cheaper than `mix`
+                    out[np.uint64(count)] = key >> np.uint64(32)
                     count += 1
             if view[5]:
                 key = seed + np.uint64(3 + backward)
@@ -156,9 +157,12 @@ def hash_views(scene: Scene, pairs: Array, views: Sequence[View]) -> tuple[Array
 
 def fixed_features(columns: Sequence[Array]) -> tuple[Array, Array]:
     """One feature per row from each column of integers."""
-    values = np.stack([column.astype(np.uint64) for column in columns], axis=1)
-    hashes = (values + np.arange(len(columns), dtype=np.uint64) * _SPREAD) * _SPREAD >> np.uint64(32)
-    return hashes.astype(np.uint32).ravel(), np.arange(len(values) + 1) * len(columns)
+    hashes = np.empty((len(columns[0]), len(columns)), np.uint32)
+    for number, column in enumerate(columns):
+        hashes[:, number] = (column.astype(np.uint64) + np.uint64((number + 1) << 40)) * _SPREAD >> np.uint64(
+            42
+        )
+    return hashes.ravel(), np.arange(len(hashes) + 1) * len(columns)
 
 
 def name_columns(scene: Scene, pairs: Array, roles: int) -> list[Array]:

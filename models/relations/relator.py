@@ -30,6 +30,7 @@ from medlode.models.relations.words import WordDescriber
 from medlode.models.tokens import Tokens
 
 MANIFEST = "relations.json"
+_SPAN_COLUMNS = ("text", "start_char", "end_char")
 
 
 @dataclass(frozen=True)
@@ -42,6 +43,7 @@ class Settings:
     names: int
     threshold: float  # the least confidence of a row
     calibration: Sequence[float] = UNCALIBRATED
+    linked: bool = False  # whether both mentions need a concept, unless they are the user's own names
 
 
 def write_settings(settings: list[Settings], folder: Path) -> None:
@@ -109,11 +111,12 @@ def _rows(linked: pa.Table, relation: Relation, rows: Array, confidence: Array) 
     if relation.symmetric:
         swapped = pc.greater(*(linked["entity"].take(side) for side in rows.T)).to_numpy()
         rows = np.where(swapped[:, None], rows[:, ::-1], rows)
-    sides = {"subject": linked.take(rows[:, 0]), "object": linked.take(rows[:, 1])}
+    needed = linked.select(["document", "doc_id", "passage", "sentence", "entity", *_SPAN_COLUMNS])
+    sides = {"subject": needed.take(rows[:, 0]), "object": needed.take(rows[:, 1])}
     columns = {name: sides["object"][name] for name in ("document", "doc_id", "passage", "sentence")}
     for side, mentions in sides.items():
         columns[side] = mentions["entity"]
-        columns |= {f"{side}_{name}": mentions[name] for name in ("text", "start_char", "end_char")}
+        columns |= {f"{side}_{name}": mentions[name] for name in _SPAN_COLUMNS}
     return pa.table({**columns, "relation": pa.repeat(relation.name, len(rows)), "confidence": confidence})
 
 
@@ -147,7 +150,6 @@ class Relator:
         if not self._models or len(linked) < 2:
             return schemas.RELATIONS.empty_table()
         arguments, words = Arguments.of(linked), self._describer.describe(tokens)
-        sure = linked["confidence"].fill_null(1.0).to_numpy()  # a match from the user's own list has none
         tables = []
         for settings, extractor in self._models:
             relation = settings.relation
@@ -155,8 +157,10 @@ class Relator:
             if not len(pairs):
                 continue
             scene = Scene(tokens, words, mentions, relation.symmetric, self._parser)
-            both_sure = sure[rows[pairs[:, 0]]] * sure[rows[pairs[:, 1]]]
-            confidence = calibrated(stated(extractor, scene, pairs), both_sure, settings.calibration)
+            confidence = calibrated(stated(extractor, scene, pairs), settings.calibration)
+            if settings.linked:
+                settled = pc.or_(linked["concept_id"].is_valid(), linked["confidence"].is_null()).to_numpy()
+                confidence *= settled[rows[pairs[:, 0]]] & settled[rows[pairs[:, 1]]]
             found = np.flatnonzero((confidence >= settings.threshold) & (confidence > 0))
             if len(found):
                 groups = entity_pairs(scene.mentions, pairs[found], relation.symmetric)

@@ -4,7 +4,7 @@ import shutil
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pyarrow as pa
@@ -56,6 +56,7 @@ class RelationSpec:
     extractor: str = "classifier"
     segments: bool = False  # whether a classifier reads phrase segments
     names: tuple[str, ...] = ()  # the types whose own words a classifier may read
+    linked: bool = False  # whether to report only pairs of mentions that have concepts
     corpora: tuple[CorpusSpec, ...] = ()
     tuples: tuple[TupleTable, ...] = ()
     judged: bool = False  # whether to add the model-labelled pairs of `abstracts` that the package holds
@@ -145,20 +146,10 @@ def _cross_validate(extractor: Extractor, spec: RelationSpec, main: list[Example
     held_out = evaluation.held_out_scores(extractor, main, spec.folds)
     parts = list(zip(main, held_out, strict=True))[-1 if spec.judged else 0 :]
     known = np.concatenate([part.weight > 0 for part, _ in parts])
-    columns = [
-        (
-            own,
-            part.mention_confidence,
-            part.positive,
-            np.array([d.doc_id for d in part.documents])[part.document],
-        )
-        for part, own in parts
-    ]
-    chances, mentions, positive, owners = (
-        np.concatenate(column)[known] for column in zip(*columns, strict=True)
-    )
-    calibration = fit_calibration(chances, mentions, positive) if spec.judged else UNCALIBRATED
-    confidence = calibrated(chances, mentions, calibration)
+    columns = [(own, part.positive, part.doc_ids) for part, own in parts]
+    chances, positive, owners = (np.concatenate(column)[known] for column in zip(*columns, strict=True))
+    calibration = fit_calibration(chances, positive) if spec.judged else UNCALIBRATED
+    confidence = calibrated(chances, calibration)
     threshold = spec.threshold or round(evaluation.best_threshold(positive, confidence), 4)
     scores = evaluation.score_pairs(owners, positive, confidence, threshold)
     return {"pairs": len(positive), **scores, "threshold": threshold, "calibration": calibration}
@@ -204,8 +195,7 @@ def build_relations(
         relation, extractor = indexes[name].relation, extractors[name]
         if isinstance(extractor, DocumentClassifier):
             relation = replace(relation, across_sentences=True)
-            concepts = concepts_table(tagger.bundle.path / "lexicon", [relation.object])
-            extractor.concepts = cast(pa.Table, concepts)
+            extractor.concepts = concepts_table(tagger.bundle.path / "lexicon", [relation.object])
         main, support = gather_examples(relation, own, material)
         if support:
             extractor.prime(support)
@@ -214,6 +204,8 @@ def build_relations(
         save_extractor(extractor, folder / name)
         threshold = scores[name].get("threshold", own.threshold or 0.5)
         calibration = scores[name].get("calibration", UNCALIBRATED)
-        settings.append(Settings(relation, own.extractor, own.segments, names[name], threshold, calibration))
+        settings.append(
+            Settings(relation, own.extractor, own.segments, names[name], threshold, calibration, own.linked)
+        )
     write_settings(settings, folder)
     return scores

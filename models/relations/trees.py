@@ -13,15 +13,18 @@ _FEWEST = 60  # examples of each class that trees need
 
 @kernel
 def _run(columns: Array, values: Array, measures: Array, out: Array) -> None:
-    nodes = np.empty(len(columns), np.uint32)
+    """Take one step in every tree at a time, since those steps do not wait for each other."""
+    nodes = np.empty(len(columns), np.uint8)
     for row in range(len(out)):
+        own, total = measures[row], 0.0
         nodes[:] = 0
         for _ in range(_DEPTH):
             for tree in range(len(columns)):
                 node = nodes[tree]
-                nodes[tree] = 2 * node + 1 + (measures[row, columns[tree, node]] > values[tree, node])
+                nodes[tree] = 2 * node + 1 + (own[columns[tree, node]] > values[tree, node])
         for tree in range(len(columns)):
-            out[row] += values[tree, nodes[tree]]
+            total += values[tree, nodes[tree]]
+        out[row] = total
 
 
 class Trees(NamedTuple):
