@@ -108,7 +108,9 @@ def run_job(
     writer: Writer, job: Job, command: str, new_model: Choice | None, options: LaunchOptions
 ) -> Summary:
     """Run a job and commit it. `new_model` is copied into the dataset first."""
-    options.watcher.stage("Starting", sum(item.size for item in job.inputs))
+    sizes = [item.size for item in job.inputs]
+    options.watcher.stage("Starting", sum(sizes) if all(sizes) else 0)  # a server's listing has no sizes
+    options.watcher.count("files_planned", len(sizes))
     if new_model and not options.is_dry:
         keep_model(writer.folder, job.model, new_model.bundle.path, new_model.bundle.files, new_model.names)
     model = kept_model(job.dataset, job.model, job.settings)

@@ -243,10 +243,12 @@ def test_a_mistake_gets_a_sentence_and_leaves_nothing(
     assert not list(tmp_path.iterdir())
 
 
-def test_progress_estimates_the_time_left_before_all_is_read(monkeypatch):
+@pytest.mark.parametrize("input_bytes", [1000, 0])
+def test_progress_estimates_the_time_left_before_all_is_read(monkeypatch, input_bytes):
     progress, now = Progress(), time.monotonic()
     monkeypatch.setattr(time, "monotonic", lambda: now)
-    progress.stage("Starting", input_bytes=1000)
+    progress.stage("Starting", input_bytes)
+    progress.counts.update(files_planned=4, files_read=2)
     for name, amount in {"bytes_read": 500, "records_spooled": 4000, "documents_tagged": 2000}.items():
         progress.count(name, amount)
     monkeypatch.setattr(time, "monotonic", lambda: now + 10)

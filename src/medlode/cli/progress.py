@@ -72,7 +72,8 @@ class Progress(Watcher):
         elif self._stage == "Tagging":
             # Until all is read, the total is judged from the records in the bytes so far.
             done = counts["documents_tagged"] + counts["documents_reused"]
-            read = counts["bytes_read"] / self._input_bytes if self._input_bytes else 1
+            read = counts["files_read"] / max(counts["files_planned"], 1)
+            read = counts["bytes_read"] / self._input_bytes if self._input_bytes else read
             share = min(1, read * done / max(counts["records_spooled"], 1)) if read else None
             rate = counts["documents_tagged"] / elapsed
             words = f"{done:,} of {counts['records_spooled']:,} read, {rate:,.0f}/s"
