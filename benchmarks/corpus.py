@@ -1,4 +1,4 @@
-"""The benchmarks' inputs: NLM's two complete files, and distinct real abstracts inside those files' records."""
+"""The benchmarks' inputs: NLM's two complete files, and distinct real abstracts inside their records."""
 
 import itertools
 import lzma

@@ -17,7 +17,7 @@ from medlode.models.training.examples import identities, read_examples, without
 from medlode.models.training.recipe import Recipe
 from medlode.models.training.toml import parse_toml
 
-FOLDS, THRESHOLD = 5, 0.4
+FOLDS = 5
 
 
 def main() -> None:
@@ -40,7 +40,9 @@ def main() -> None:
             "", training, replace(recipe.crf, c1=spec.c1 or recipe.crf.c1, c2=spec.c2 or recipe.crf.c2)
         )
         tokens = trainer.tokens(held)
-        spans = Recogniser(trainer.featurizer, {"location": TypeModel(crf, None, THRESHOLD)}).find(tokens)
+        spans = Recogniser(trainer.featurizer, {"location": TypeModel(crf, None, spec.thresholds[0])}).find(
+            tokens
+        )
         tables.append(span_table([example.document for example in held], tokens, spans))
     print(
         score_type([example.document for example in loctext], pa.concat_tables(tables), "location")[0]["cem"]

@@ -1,7 +1,7 @@
 """CPU time per citation of each stage, beside its floor: `python -m benchmarks.stages [CORPUS]`.
 
-A floor is the least that the stage's kind of work can cost: inflating with ISA-L; looking once at every byte
-for a `<`; numbering the words and adding one cached row of weights per token; Arrow writing the finished rows.
+A floor is the least that the stage's kind of work can cost: inflating with ISA-L, looking once at every
+byte for a `<`, adding one cached row of weights per token, and Arrow writing the finished rows.
 """
 
 import sys
@@ -22,6 +22,7 @@ from medlode.kernels import Array, kernel
 from medlode.models.bundle import open_bundle
 from medlode.models.entities.evidence import gather_evidence
 from medlode.models.entities.recogniser import Candidates
+from medlode.models.entities.rules import ruled_in
 from medlode.models.entities.sites import FLOOR, find_sites
 from medlode.models.tagger import Tagged, Tagger, tables
 from medlode.models.tokens import tokenize
@@ -42,13 +43,16 @@ def tag(tagger: Tagger, records: pa.Table, timed: Callable[..., Any]) -> dict[st
     tokens = timed("tokens", tokenize, documents)
     clues = timed("dictionary and abbreviations", featurizer.clues, tokens)
     context = timed("context features", featurizer.of_tokens, tokens, clues)
-    batch = timed("new words", decoder.batch, tokens, context)
+    batch = timed("look up words and features", decoder.batch, tokens, context)
     timed("(floor of decoding)", add_rows, batch.rows, batch.row, np.zeros(batch.rows.shape[1], np.float32))
     likely = timed("decode five CRFs", decoder.likely_spans, batch, FLOOR)
-    sites = timed("second pass", find_sites, tokens, clues.abbreviations, *likely, len(recogniser.models))
+    named = timed("second pass", ruled_in, tokens, clues.matches, tuple(recogniser.models))
+    sites = timed(
+        "second pass", find_sites, tokens, clues.abbreviations, *likely, named, len(recogniser.models)
+    )
     evidence = timed("second pass", gather_evidence, tokens, sites, clues, recogniser.masks)
     confidence = timed("second pass", recogniser.confidence, evidence)
-    spans = timed("second pass", recogniser.choose, Candidates(clues, sites, evidence), confidence)
+    spans = timed("second pass", recogniser.choose, tokens, Candidates(clues, sites, evidence), confidence)
     linked = timed("link", tagger.linker.link, documents, tokens, spans)
     relations = timed("relations", tagger.relator.relate, documents, tokens, linked)
     return timed("index", tables, Tagged(documents, linked, relations))

@@ -10,6 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from medlode import schemas
+from medlode.errors import MedlodeError
 from medlode.models import index
 from medlode.models.bundle import Bundle
 from medlode.models.entities.recogniser import CRF_FILE, load_recogniser
@@ -56,10 +57,15 @@ class Tagger:
     ) -> None:
         self.bundle = bundle
         self.types = bundle.choose_types(types)
-        with zipfile.ZipFile(io.BytesIO(weights or packed_weights(bundle))) as archive:
-            crfs = {type: archive.read(type) for type in archive.namelist()}
-        self.splitter = SentenceSplitter(bundle.path / "sentences")
-        self.recogniser = load_recogniser(bundle.path, bundle.types, crfs)
+        try:
+            with zipfile.ZipFile(io.BytesIO(weights or packed_weights(bundle))) as archive:
+                crfs = {type: archive.read(type) for type in archive.namelist()}
+            self.splitter = SentenceSplitter(bundle.path / "sentences")
+            self.recogniser = load_recogniser(bundle.path, bundle.types, crfs)
+        except (OSError, ValueError, LookupError, TypeError, EOFError) as error:
+            raise MedlodeError(
+                f"The bundle {bundle.path} is not whole ({error!r}); train it again."
+            ) from None
         self.linker = Linker(self.recogniser.featurizer.lexicon, names, own_types=bundle.types)
         self.relator = Relator(bundle)
 

@@ -9,12 +9,12 @@ from medlode.models.bundle import DEFAULT
 from medlode.models.sentences import SentenceSplitter
 from medlode.models.tokens import tokenize
 
-PIECES = [
-    *["aspirin", "NaCl", "5-hydroxytryptamine", "(5-HT)", "TP53", "IL-2Rα", "ERK1/2", "binds", "induced", "the", "of", "and", "in", "mice", "yeast"],
-    *("the BRCA1 gene ", "BRCA1 protein binds MDM2 ") * 2,
-    *["asthma", "cancer", "nucleus", "E.", "coli", "(", ")", "[", "]", ")", "(", ",", ";", ".", "-", "/", "10", "0.5", "β", "µ", "é", "ß", "İ", "中", "😀", "(AB)", "(Ab,", "ABs", "not"],
-    *("\n", "\t", "\u2009", "\u0301", "\u200b", "\x00", "", "x" * 70),
-]
+WORDS = """
+    aspirin NaCl 5-hydroxytryptamine (5-HT) TP53 IL-2Rα ERK1/2 binds induced the of and in mice yeast asthma
+    cancer nucleus E. coli ( ) [ ] ) ( , ; . - / 10 0.5 β µ é ß İ 中 😀 (AB) (Ab, ABs not
+"""
+PHRASES = ("the BRCA1 gene ", "BRCA1 protein binds MDM2 ", "in the plasma membrane ")
+PIECES = [*WORDS.split(), *PHRASES, "\n", "\t", "\u2009", "\u0301", "\u200b", "\x00", "", "x" * 70]
 
 
 def random_text(generator, words):

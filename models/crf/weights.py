@@ -2,6 +2,7 @@
 
 import io
 import zipfile
+import zlib
 from collections import Counter
 from collections.abc import Iterable
 from typing import NamedTuple
@@ -50,6 +51,15 @@ class Crf(NamedTuple):
                 or (crf.feature[1:] < crf.feature[:-1]).any()
             ):
                 raise ValueError("its arrays do not fit together")
-        except (ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile) as error:
+        except (
+            ValueError,
+            KeyError,
+            TypeError,
+            EOFError,
+            OSError,
+            RuntimeError,
+            zipfile.BadZipFile,
+            zlib.error,
+        ) as error:
             raise MedlodeError(f"A CRF in the bundle is damaged ({error}); copy the bundle again.") from None
         return crf

@@ -4,7 +4,7 @@ import numpy as np
 
 from medlode.kernels import Array, kernel
 from medlode.models.entities.abbreviations import Abbreviations
-from medlode.models.entities.evidence import Evidence
+from medlode.models.entities.evidence import OVERLAPS, TOUCHES, Evidence
 from medlode.models.entities.sites import Sites
 from medlode.models.spans import Spans
 
@@ -28,18 +28,27 @@ def _accept(order: Array, first: Array, end: Array, kinds: Array, owner: Array, 
                 owner[token, kinds[row]] = row + 1
 
 
-def _agree_on_short_forms(sites: Sites, evidence: Evidence, confidence: Array, defined: Array) -> Array:
-    """Give the uses of a defined short form one confidence per type, so that they stand or fall together.
+def agree_on_short_forms(
+    sites: Sites, evidence: Evidence, confidence: Array, thresholds: Array, follows: Array
+) -> Array:
+    """Make the uses of a defined short form stand or fall together, in the type of the long form if it has one.
 
-    A use that is part of a longer name, or touches a letter or digit, keeps its own.
+    A use that is part of a longer name, or touches a letter or digit, keeps its own confidence.
     """
-    items = evidence.items
-    rows = np.flatnonzero(defined)
-    rows = rows[(items[rows, 15] + items[rows, 16] < 0.5) & (items[rows, 28] + items[rows, 29] == 0)]
-    keys = sites.group[evidence.site[rows]].astype(np.int64) * sites.chance.shape[1] + evidence.type[rows]
-    _, group, size = np.unique(keys, return_inverse=True, return_counts=True)
+    rows = np.flatnonzero(sites.long_form[evidence.site] >= 0)
+    items = evidence.items[rows]
+    rows = rows[
+        (items[:, OVERLAPS : OVERLAPS + 2].sum(axis=1) < 0.5) & ~items[:, TOUCHES : TOUCHES + 2].any(axis=1)
+    ]
+    long, kinds = sites.long_form[evidence.site[rows]], evidence.type[rows]
+    place = long * len(thresholds) + kinds
+    mean = np.bincount(place, confidence[rows])[place] / np.bincount(place)[place]
+
+    passing = np.zeros(sites.chance.shape)
+    passing[evidence.site, evidence.type] = confidence * (confidence >= thresholds[evidence.type])
+    own, best = passing[long, kinds], passing[long].max(axis=1)
     agreed = confidence.copy()
-    agreed[rows] = (np.bincount(group, confidence[rows]) / size)[group]
+    agreed[rows] = np.where(own < best, 0, np.maximum(mean, own * follows[rows]))
     return agreed
 
 
@@ -50,13 +59,10 @@ def choose(
     thresholds: Array,
     abbreviations: Abbreviations,
     type_names: tuple[str, ...],
-    consistent: bool,
 ) -> Spans:
     """The most confident candidate wins each conflict, within a type and between types."""
     use = sites.use[evidence.site]
     defined = np.append(abbreviations.spelled, 0)[use] > 0
-    if consistent:
-        confidence = _agree_on_short_forms(sites, evidence, confidence, defined)
     first, end = sites.first[evidence.site], sites.end[evidence.site]
     passing = np.flatnonzero(confidence >= thresholds[evidence.type])
     owner = np.zeros((end.max(initial=0), len(type_names)), np.int32)

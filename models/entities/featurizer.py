@@ -22,7 +22,7 @@ from medlode.models.words.lemmas import lemmas
 from medlode.models.words.text import normalise
 
 _SPELLING = ("word", "lemma", "orthography", "affixes", "ngrams", "shape", "numerals")
-_LOOKED_UP = ("brown", "vectors", "vector_classes", "name_words")
+_LOOKED_UP = ("brown", "vectors", "vector_classes", "name_words", "acronyms")
 GROUPS = (*_SPELLING, *_LOOKED_UP, *context.GROUPS)
 BROWN_PREFIXES = (4, 6, 10, 20)
 
@@ -51,13 +51,14 @@ class Featurizer:
         self.spec = spec
         self.lexicon = Lexicon(bundle_folder / "lexicon")
         self._folder = bundle_folder
-        self._words = WordTable(bundle_folder / "words")
-        arrays = self._words.arrays
+        self.words = WordTable(bundle_folder / "words")
+        arrays = self.words.arrays
         has = {
-            "brown": self._words.clusters,
+            "brown": self.words.clusters,
             "vectors": "vectors" in arrays,
             "vector_classes": "classes" in arrays,
             "name_words": "spelling" in arrays,
+            "acronyms": "acronym_keys" in arrays,
         }
         for group in spec.groups:
             if not has.get(group, True):
@@ -90,7 +91,7 @@ class Featurizer:
         if not set(_LOOKED_UP) & set(groups):
             return WordFeatures.of(columns)
 
-        table, normalised = self._words, normalise(words)
+        table, normalised = self.words, normalise(words)
         rows = table.rows(normalised)
         columns.append(column("unknown", rows == 0))
         if "brown" in groups and table.clusters:
@@ -108,6 +109,9 @@ class Featurizer:
                 columns.append(column(f"names{at}", level))
             for at, odds in enumerate(table.spelling_odds(ngrams, affixes).T):
                 columns.append(column(f"spelling{at}", np.maximum(odds + 3, 0), near))
+        if "acronyms" in groups:
+            for at, level in enumerate(table.acronym_senses(words).T):
+                columns.append(column(f"acronym{at}", level))
         if "vectors" not in groups:
             return WordFeatures.of(columns)
         values = table.vectors(rows)

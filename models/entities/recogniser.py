@@ -13,11 +13,12 @@ from medlode.kernels import Array
 from medlode.models.bundle import load_arrays, save_arrays
 from medlode.models.crf.decoder import Decoder
 from medlode.models.crf.weights import Crf
-from medlode.models.entities.choice import choose
-from medlode.models.entities.evidence import WIDTH, Evidence, gather_evidence
+from medlode.models.entities.choice import agree_on_short_forms, choose
+from medlode.models.entities.evidence import CHANCE, WIDTH, Evidence, gather_evidence
 from medlode.models.entities.families import FAMILIES
 from medlode.models.entities.featurizer import Clues, FeaturesSpec, Featurizer
 from medlode.models.entities.network import Network, rescore
+from medlode.models.entities.rules import BEYOND_DOUBT, doubtful_genes, follows_long_form, ruled_in, ruled_out
 from medlode.models.entities.sites import FLOOR, Sites, find_sites
 from medlode.models.spans import Spans
 from medlode.models.tokens import Tokens
@@ -30,6 +31,7 @@ class TypeModel(NamedTuple):
     crf: Crf
     network: Network | None = None  # without it, the confidence is the CRF's own
     threshold: float = 0.5
+    rule_precision: float = 0.0  # of the type's dictionary rule, on development data
 
 
 class Candidates(NamedTuple):
@@ -48,35 +50,46 @@ class Recogniser:
     def candidates(self, tokens: Tokens) -> Candidates:
         clues = self.featurizer.clues(tokens)
         batch = self.decoder.batch(tokens, self.featurizer.of_tokens(tokens, clues))
-        sites = find_sites(
-            tokens, clues.abbreviations, *self.decoder.likely_spans(batch, FLOOR), len(self.models)
-        )
+        named = ruled_in(tokens, clues.matches, tuple(self.models))
+        likely = self.decoder.likely_spans(batch, FLOOR)
+        sites = find_sites(tokens, clues.abbreviations, *likely, named, len(self.models))
         return Candidates(clues, sites, gather_evidence(tokens, sites, clues, self.masks))
 
     def confidence(self, evidence: Evidence) -> Array:
-        confidence = evidence.items[:, 1].astype(np.float64)
+        confidence = evidence.items[:, CHANCE].astype(np.float64)
         for kind, model in enumerate(self.models.values()):
             if model.network:
                 rescore(model.network, evidence.items, np.flatnonzero(evidence.type == kind), confidence)
         return confidence
 
-    def choose(self, candidates: Candidates, confidence: Array) -> Spans:
+    def choose(self, tokens: Tokens, candidates: Candidates, confidence: Array) -> Spans:
         clues, sites, evidence = candidates
-        thresholds = np.array([model.threshold for model in self.models.values()])
-        consistent = any(model.network for model in self.models.values())
-        return choose(
-            sites, evidence, confidence, thresholds, clues.abbreviations, tuple(self.models), consistent
-        )
+        names, models = tuple(self.models), self.models.values()
+        thresholds = np.array([model.threshold for model in models])
+        places = tokens, sites.first[evidence.site], sites.end[evidence.site], evidence.type, names
+        by_rule = np.array([model.rule_precision for model in models])[evidence.type]
+        confidence = np.maximum(confidence, by_rule * (sites.rule[evidence.site] == evidence.type))
+        if any(model.network for model in models):
+            confidence = agree_on_short_forms(
+                sites, evidence, confidence, thresholds, follows_long_form(*places)
+            )
+        doubtful = doubtful_genes(*places, self.featurizer.words) & (sites.long_form[evidence.site] < 0)
+        barred = ruled_out(*places) | doubtful & (confidence < BEYOND_DOUBT)
+        return choose(sites, evidence, confidence * ~barred, thresholds, clues.abbreviations, names)
 
     def find(self, tokens: Tokens) -> Spans:
         candidates = self.candidates(tokens)
-        return self.choose(candidates, self.confidence(candidates.evidence))
+        return self.choose(tokens, candidates, self.confidence(candidates.evidence))
 
 
 def save_type(folder: Path, model: TypeModel, features: FeaturesSpec) -> None:
     save_arrays(folder, model.network._asdict() if model.network else {})
     (folder / CRF_FILE).write_bytes(model.crf.to_bytes())
-    settings = {"features": asdict(features), "threshold": model.threshold}
+    settings = {
+        "features": asdict(features),
+        "threshold": model.threshold,
+        "rule_precision": model.rule_precision,
+    }
     (folder / "settings.json").write_text(json.dumps(settings, indent=1) + "\n")
 
 
@@ -93,11 +106,11 @@ def load_type(folder: Path, weights: bytes | None = None) -> tuple[TypeModel, Fe
         )
         if network and network.hidden.shape != (WIDTH + 1, (len(network.output) - 1) // LANES * LANES):
             raise ValueError("its network has the wrong shape")
-        threshold = float(settings["threshold"])
+        levels = float(settings["threshold"]), float(settings["rule_precision"])
     except (ValueError, KeyError, TypeError) as error:
         raise MedlodeError(f"The model in {folder} is damaged ({error}); copy the bundle again.") from None
     crf = Crf.from_bytes(weights or (folder / CRF_FILE).read_bytes())
-    return TypeModel(crf, network, threshold), features
+    return TypeModel(crf, network, *levels), features
 
 
 def load_recogniser(bundle_folder: Path, types: Sequence[str], weights: Mapping[str, bytes]) -> Recogniser:

@@ -3,8 +3,19 @@
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 
-from medlode.kernels import Array, empty_table, hash_range, inline, kernel, mix, slot_of, string_buffers
+from medlode.kernels import (
+    Array,
+    empty_table,
+    hash_range,
+    hash_strings,
+    inline,
+    kernel,
+    mix,
+    slot_of,
+    string_buffers,
+)
 from medlode.models.tokens import Tokens
 
 LONGEST = 12  # tokens; it bounds the work per token
@@ -18,10 +29,10 @@ def _stems(data: Array, offsets: Array, hashes: Array) -> None:
             hashes[word] = hash_range(data, start, end - 1)
 
 
-def stems(tokens: Tokens) -> Array:
+def stems(words: pa.Array) -> Array:
     """Each word's hash, which an acronym shares with its plural (`PAH`, `PAHs`)."""
-    hashes = tokens.word_hashes.copy()
-    _stems(*string_buffers(tokens.words), hashes)
+    hashes = hash_strings(words)
+    _stems(*string_buffers(words), hashes)
     return hashes
 
 
@@ -79,6 +90,6 @@ def find_repeats(tokens: Tokens, first: Array, end: Array) -> Array:
     """
     table = empty_table(np.minimum(end - first, LONGEST).sum())
     found = _find(
-        tokens.word, stems(tokens), tokens.sentences, tokens.documents, np.stack([first, end]), table
+        tokens.word, stems(tokens.words), tokens.sentences, tokens.documents, np.stack([first, end]), table
     )
     return np.ascontiguousarray(found.T)

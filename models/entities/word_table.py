@@ -7,6 +7,7 @@ import pyarrow as pa
 
 from medlode.kernels import Array, hash_strings, kernel
 from medlode.models.bundle import load_arrays
+from medlode.models.entities.repeats import stems
 from medlode.models.words.clusters import Clusters
 
 CLUSTERS_FILE = "clusters.parquet"
@@ -23,6 +24,11 @@ def _sum_rows(table: Array, ids: Array, out: Array) -> None:
                     out[word, kind] += table[row, kind]
 
 
+def _find(keys: Array, wanted: Array) -> Array:
+    rows = np.minimum(np.searchsorted(keys, wanted), len(keys) - 1)
+    return np.where(keys[rows] == wanted, rows, 0)
+
+
 class WordTable:
     """Arrays with a row for each of the sorted `keys`. A row of zeros means that nothing is known."""
 
@@ -32,9 +38,11 @@ class WordTable:
 
     def rows(self, normalised: pa.Array) -> Array:
         """The row of each word. The first row, whose key is 0, stands for all unknown words."""
-        keys, wanted = self.arrays["keys"], hash_strings(normalised)
-        rows = np.minimum(np.searchsorted(keys, wanted), len(keys) - 1)
-        return np.where(keys[rows] == wanted, rows, 0)
+        return _find(self.arrays["keys"], hash_strings(normalised))
+
+    def acronym_senses(self, words: pa.Array) -> Array:
+        """[word, family]: how often abstracts define the word as a name of each family; 0 if they never do."""
+        return self.arrays["acronym_senses"][_find(self.arrays["acronym_keys"], stems(words))]
 
     def vectors(self, rows: Array) -> Array:
         return self.arrays["vectors"][rows] * np.float32(VECTOR_SCALE)

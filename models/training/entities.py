@@ -22,7 +22,13 @@ from medlode.models.spans import Spans
 from medlode.models.tokens import Tokens, tokenize
 from medlode.models.training.crfs import CrfSpec, fit_crf
 from medlode.models.training.examples import Corpus, Example, identities, is_held_out, read_examples, without
-from medlode.models.training.second_pass import FEWEST_CANDIDATES, Trial, fit_networks, run_trial
+from medlode.models.training.second_pass import (
+    FEWEST_CANDIDATES,
+    Trial,
+    fit_networks,
+    rule_precision,
+    run_trial,
+)
 from medlode.schemas import PASSAGES
 
 _HOLD_OUT = 0.2  # of the training documents, where a type is given no development data
@@ -98,7 +104,7 @@ def span_table(documents: Sequence[LabelledDocument], tokens: Tokens, spans: Spa
 
 
 def score_trial(recogniser: Recogniser, type: str, trial: Trial, confidence: Array) -> dict[str, Any]:
-    spans = recogniser.choose(trial.candidates, confidence)
+    spans = recogniser.choose(trial.tokens, trial.candidates, confidence)
     return score_type(trial.documents, span_table(trial.documents, trial.tokens, spans), type)[0]
 
 
@@ -157,29 +163,32 @@ def build_entities(trainer: Trainer, kept: Mapping[str, TypeModel]) -> dict[str,
         trainer.featurizer, {**kept, **{type: TypeModel(fit) for type, (_, fit) in tuned.items()}}
     )
     trials = {type: trainer.trial(recogniser, type, divided[type][1]) for type in divided}
-    confidences = {type: recogniser.confidence(trial.candidates.evidence) for type, trial in trials.items()}
+    # Each type's choices: its CRF's own confidence, or the second pass's.
+    choices = {
+        type: [(recogniser.models[type], recogniser.confidence(trials[type].candidates.evidence))]
+        for type in trials
+    }
     if spec.second_pass and sum(len(trial.rows) for trial in trials.values()) >= FEWEST_CANDIDATES:
         trainer.steps("second pass", 1)
         networks, confidences = fit_networks(trials, spec.seed)
-        for type, network in networks.items():
-            recogniser.models[type] = recogniser.models[type]._replace(network=network)
+        for type, ((alone, own),) in choices.items():
+            alone = alone._replace(rule_precision=rule_precision(trials[type]))
+            recogniser.models[type] = alone._replace(network=networks[type])
+            choices[type] = [(recogniser.models[type], confidences[type]), (alone, own)]
 
     scores = {}
     for type, (crf, fit) in tuned.items():
-        by_threshold = {}
-        for threshold in spec.entities[type].thresholds:
-            recogniser.models[type] = recogniser.models[type]._replace(threshold=threshold)
-            by_threshold[threshold] = score_trial(recogniser, type, trials[type], confidences[type])
-        threshold = max(by_threshold, key=lambda value: by_threshold[value]["cem"]["f1"])
-        recogniser.models[type] = recogniser.models[type]._replace(threshold=threshold)
-        scores[type] = {
-            "c1": crf.c1[0],
-            "c2": crf.c2[0],
-            "threshold": threshold,
-            "development": by_threshold[threshold],
-        }
+        tried = []
+        for (model, confidence), threshold in product(choices[type], spec.entities[type].thresholds):
+            recogniser.models[type] = model._replace(threshold=threshold)
+            tried.append((recogniser.models[type], score_trial(recogniser, type, trials[type], confidence)))
+        recogniser.models[type], best = max(tried, key=lambda result: result[1]["cem"]["f1"])
+        scores[type] = {"c1": crf.c1[0], "c2": crf.c2[0], "development": best}
         if spec.refit:
             fit = trainer.fit(f"{type}, with development data", divided[type][2], crf)
-        folder = trainer.bundle_folder / "entities" / type
-        save_type(folder, recogniser.models[type]._replace(crf=fit), spec.features)
+        save_type(
+            trainer.bundle_folder / "entities" / type,
+            recogniser.models[type]._replace(crf=fit),
+            spec.features,
+        )
     return scores

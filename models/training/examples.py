@@ -70,7 +70,7 @@ def identities(document: LabelledDocument) -> set[str]:
 
 
 def without(examples: Sequence[Example], known: Collection[str]) -> list[Example]:
-    """Drop the documents that have one of the known `identities`, and all but the first copy of the others."""
+    """Drop the documents with one of the known `identities`, and all but the first copy of the others."""
     seen, kept = set(known), []
     for example in examples:
         own = identities(example.document)

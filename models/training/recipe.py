@@ -5,6 +5,7 @@ import re
 import shutil
 import tempfile
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -76,8 +77,8 @@ def _assemble(recipe: Recipe, text: str, base: Bundle, folder: Path, cache: Path
     builders: dict[str, Any] = {
         "sentences": build_sentences,
         "lexicon": build_lexicon,
-        "words": lambda spec, to: build_words(
-            spec, to, recipe.features.groups, folder / "lexicon" / "concepts.parquet", recipe.seed
+        "words": partial(
+            build_words, groups=recipe.features.groups, exclude=recipe.exclude, seed=recipe.seed
         ),
         "syntax": build_syntax,
     }

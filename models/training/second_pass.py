@@ -19,7 +19,7 @@ from medlode.models.training.examples import gold_ranges
 
 FEWEST_CANDIDATES = 2000  # with fewer, the network would do more harm than good
 _UNITS, _FOLDS = 24, 3
-_UPDATES = 5000
+_UPDATES = 8000
 
 
 class Trial(NamedTuple):
@@ -42,6 +42,13 @@ def run_trial(
     first, end = candidates.sites.first[site], candidates.sites.end[site]
     right = np.isin(range_keys(first, end), range_keys(*gold_ranges(documents, tokens)))
     return Trial(documents, tokens, candidates, rows, right, tokens.document_of(first) % _FOLDS)
+
+
+def rule_precision(trial: Trial) -> float:
+    """The share of its dictionary rule's matches that are right, with a little doubt for a small sample."""
+    _, sites, evidence = trial.candidates
+    by_rule = sites.rule[evidence.site[trial.rows]] == evidence.type[trial.rows]
+    return round(float(trial.right[by_rule].sum() / (by_rule.sum() + 2)), 4)
 
 
 def _fit(trials: Mapping[str, Trial], left_out: int, seed: int) -> dict[str, Network]:

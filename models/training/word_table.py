@@ -1,7 +1,7 @@
 """Builds the `words` part of a bundle from Brown clusters, word vectors and the lexicon's concept names."""
 
 import warnings
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -17,10 +17,15 @@ from sklearn.linear_model import SGDClassifier
 from sklearn.neural_network import MLPClassifier
 from sklearn.preprocessing import normalize
 
+from medlode.formats.corpora import read_corpus
 from medlode.kernels import Array, hash_strings
+from medlode.models.abstracts import read_abstracts
 from medlode.models.bundle import save_arrays
 from medlode.models.entities.spelling import pieces
 from medlode.models.entities.word_table import CLUSTERS_FILE, VECTOR_SCALE
+from medlode.models.lexicon.matching import Lexicon
+from medlode.models.sentences import SentenceSplitter
+from medlode.models.training.acronyms import acronym_senses
 from medlode.models.words.clusters import Clusters
 from medlode.models.words.files import read_paths, read_vectors
 from medlode.models.words.text import normalise
@@ -33,6 +38,7 @@ _PLAIN_WORDS = 30_000  # common words in no name, which the spelling model learn
 class WordsSpec:
     clusters: Path | None = None  # a Brown `paths` file
     vectors: Path | None = None  # in word2vec's text format
+    abstracts: tuple[Path, ...] = ()  # files or folders of citations, whose acronyms are counted
     vector_classes: tuple[int, ...] = (64, 256, 1024)  # how many k-means classes to make of the vectors
     most_words: int = 150_000
 
@@ -82,9 +88,9 @@ def _company(vectors: Array, targets: Array, seed: int) -> Array:
 
 
 def build_words(
-    spec: WordsSpec, folder: Path, groups: Collection[str], concepts: Path, seed: int
+    spec: WordsSpec, folder: Path, groups: Collection[str], exclude: Sequence[Path], seed: int
 ) -> dict[str, Any]:
-    """Only what the feature groups need is made and stored."""
+    """Only what the feature groups need is made. The sentences and the lexicon must lie beside `folder`."""
     clusters = read_paths(spec.clusters) if spec.clusters else None
     vectors = read_vectors(spec.vectors) if spec.vectors else None
     known = [source.words[: spec.most_words] for source in (clusters, vectors) if source]
@@ -100,12 +106,18 @@ def build_words(
         return out
 
     arrays = {"keys": keys}
-    names, counts = _name_words(concepts)
+    names, counts = _name_words(folder.parent / "lexicon" / "concepts.parquet")
     if "name_words" in groups:
         plain = common.filter(pc.and_not(pc.ascii_is_alpha(common), pc.is_in(common, names)))[:_PLAIN_WORDS]
         targets = np.vstack([_affinity(counts), np.zeros((len(plain), counts.shape[1]), bool)])
         arrays["spelling"] = _spelling_model(pa.concat_arrays([names, plain]), targets, seed)
         arrays["name_counts"] = np.digitize(by_row(names, counts), [1, 3, 10, 100]).astype(np.uint8)
+    if "acronyms" in groups and spec.abstracts:
+        excluded = {document.doc_id for path in exclude for document in read_corpus(path)}
+        batches = map(
+            SentenceSplitter(folder.parent / "sentences").split, read_abstracts(spec.abstracts, excluded)
+        )
+        arrays |= acronym_senses(batches, Lexicon(folder.parent / "lexicon"))
     if vectors:
         unit = by_row(vectors.words, normalize(vectors.values - vectors.values.mean(axis=0)))
         has = unit.any(axis=1)

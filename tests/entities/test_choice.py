@@ -10,11 +10,11 @@ def chosen(*candidates):
     """Each candidate is (first, end, type, confidence)."""
     first, end, kinds = np.array([candidate[:3] for candidate in candidates], np.int32).T.copy()
     rows = np.arange(len(first), dtype=np.int32)
-    sites = Sites(first, end, np.zeros((len(first), 2), np.float32), rows, rows * 0 - 1)
+    sites = Sites(first, end, np.zeros((len(first), 2), np.float32), rows, *[rows * 0 - 1] * 3)
     evidence = Evidence(rows, kinds, np.zeros((len(first), WIDTH), np.float32))
     confidence = np.array([candidate[3] for candidate in candidates])
     spans = choose(
-        sites, evidence, confidence, np.array([0.5, 0.5]), Abbreviations(*[rows[:0]] * 5), ("a", "b"), True
+        sites, evidence, confidence, np.array([0.5, 0.5]), Abbreviations(*[rows[:0]] * 5), ("a", "b")
     )
     return list(zip(spans.first.tolist(), spans.end.tolist(), spans.type.tolist(), strict=True))
 

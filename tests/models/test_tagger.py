@@ -92,7 +92,8 @@ from medlode.models.bundle import open_bundle
 from medlode.models.tagger import Tagger
 from tests.made_up import random_documents, table_of
 tagger = Tagger(open_bundle())
-for documents in (table_of([]), table_of([""]), table_of(["a (A", "("]), *(random_documents(100, seed) for seed in range(10))):
+edges = [table_of([]), table_of([""]), table_of(["a (A", "("])]
+for documents in edges + [random_documents(100, seed) for seed in range(10)]:
     count = len(tagger.annotate(documents)["mentions"])
 print(count)
 """
