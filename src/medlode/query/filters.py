@@ -17,7 +17,7 @@ _NAMED_DATES = ("%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y", "%Y %b %d", "%Y 
 def parse_years(value: int | str | tuple[int | None, int | None]) -> tuple[int | None, int | None]:
     """The first and last year of `2020`, `2015-2020`, `2015-` or `-2020`."""
     if isinstance(value, tuple):
-        return value
+        return value[0], value[1]
     match = re.fullmatch(r"(\d{4})?\s*(-|–|:|\.\.|to)?\s*(\d{4})?", str(value).strip())
     if not match or not (match[1] or match[3]) or (match[3] and not match[2]):
         raise UsageError(f"{value!r} is not a year or a range of years; write 2020, 2015-2020 or 2015-.")
@@ -72,16 +72,21 @@ class Filters:
 
     @property
     def dated(self) -> bool:
-        return any(self.years) or any(self.entered)
+        return bool(self._bounds)
+
+    @property
+    def _bounds(self) -> dict[str, tuple]:
+        columns = {"year": self.years, "entrez_date": self.entered}
+        return {column: bounds for column, bounds in columns.items() if bounds != (None, None)}
 
     @property
     def columns(self) -> list[str]:
-        return ["doc_id", "retracted", *(["year", "entrez_date"] if self.dated else [])]
+        return ["doc_id", "retracted", *self._bounds]
 
     def apply(self, documents: pa.Table) -> pa.Table:
         if not self.retracted:
             documents = documents.filter(pc.invert(documents["retracted"].fill_null(False)))
-        for column, bounds in (("year", self.years), ("entrez_date", self.entered)):
+        for column, bounds in self._bounds.items():
             for compare, bound in zip((pc.greater_equal, pc.less_equal), bounds, strict=True):
                 if bound is not None:
                     documents = documents.filter(compare(documents[column], bound))

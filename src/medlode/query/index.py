@@ -22,7 +22,7 @@ GROUP_DOCUMENTS = 2_000_000  # how many documents' postings are in memory at onc
 _SAMPLED_NAMES = 1_000_000  # index rows that suggestions are drawn from
 _LONGEST_RUN = 6  # words of a name typed without quotation marks
 _RARE = 10  # times fewer documents
-_COLUMNS = ["entity", "type", "doc_id", "mention_count", "rank"]
+_COLUMNS = ["entity", "doc_id", "mention_count", "rank"]
 
 
 @dataclass
@@ -90,9 +90,10 @@ class Index:
     def postings(self, buckets: list[str], entities: Sequence[str]) -> pa.Table:
         """At least the rows of `entities`. The last read is kept, as `resolve` may have just made it."""
         if not (self._held and self._held[0] == buckets and self._held[1].issuperset(entities)):
-            rows = self.snapshot.lookup("entity_index", sorted(set(entities)), _COLUMNS, buckets)
+            columns = [*_COLUMNS, "type"] if self.types else _COLUMNS
+            rows = self.snapshot.lookup("entity_index", entities, columns, buckets)
             rows = rows.filter(among(rows["type"], self.types)) if self.types else rows
-            self._held = buckets, set(entities), rows.drop_columns("type").combine_chunks()
+            self._held = buckets, set(entities), rows.select(_COLUMNS).combine_chunks()
         return self._held[2]
 
     def _counts(self, entities: Sequence[str]) -> Counter[str]:

@@ -7,9 +7,10 @@ import math
 import zlib
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from itertools import chain, islice
+from itertools import chain, compress, islice
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
@@ -36,13 +37,18 @@ _DICTIONARY = [
 _LARGE_FILE = {"compression": "zstd", "compression_level": 1, "use_dictionary": _DICTIONARY}
 # Scattered input makes hundreds of tiny files, where setting those two up takes most of the time.
 _SMALL_FILE = {"compression": "snappy", "use_dictionary": False}
+# A search decodes thousands of the index's small pages, and Zstandard is slow to start on each.
+_INDEX_FILE = _LARGE_FILE | {
+    "compression": dict.fromkeys(SCHEMAS["entity_index"].names, "snappy")
+    | {"doc_id": "zstd", "name": "zstd"},
+    "compression_level": {"doc_id": 1, "name": 1},
+}
 _SMALL_ROWS, _SMALL_BYTES = 512, 32 << 10
 
 
 def _rows_in_group(table: str, rows: int) -> int:
-    if (
-        table == "entity_index"
-    ):  # a search reads the footer and one group of every file: this balances the two
+    # A search reads the footer and a few groups of every index file, and this size balances the two.
+    if table == "entity_index":
         return max(_SMALL_ROWS, 8 * math.isqrt(rows))
     return _ROW_GROUP.get(table, _DEFAULT_ROW_GROUP)
 
@@ -55,7 +61,7 @@ def encode(table: str, parts: Iterable[pa.Table], commit: int = 0) -> tuple[pa.B
     with pq.ParquetWriter(
         sink,
         SCHEMAS[table],
-        **(_SMALL_FILE if small else _LARGE_FILE),
+        **(_SMALL_FILE if small else _INDEX_FILE if table == "entity_index" else _LARGE_FILE),
         write_statistics=[sort_column(table), "pmid", "year", "commit"],
         store_schema=False,
     ) as writer:
@@ -126,12 +132,18 @@ def find(source: Any, table: str, values: Sequence[str], columns: Sequence[str] 
     columns = SCHEMAS[table].names if columns is None else columns
     if not (groups := groups_with(file, table, values)):
         return None
-    keys = file.read_row_groups(groups, [column], use_threads=False)
-    matches = pc.is_in(keys[column], pa.array(values, pa.string()))
-    if not pc.any(matches).as_py():
+    keys = file.read_row_groups(groups, [column], use_threads=False).column(0)
+    matches = pc.is_in(keys, pa.array(values, pa.string())).to_numpy()
+    if not matches.any():
         return None
-    others = file.read_row_groups(groups, [name for name in columns if name != column], use_threads=False)
-    return others.append_column(column, keys[column]).select(columns).filter(matches)
+    # A disease's subtypes fall within the bounds of many groups, and occur in few of them.
+    sizes = [file.metadata.row_group(group).num_rows for group in groups]
+    hit = np.logical_or.reduceat(matches, np.cumsum([0, *sizes[:-1]]))
+    rows = {column: keys.take(np.flatnonzero(matches))}
+    if others := [name for name in columns if name != column]:
+        read = file.read_row_groups(list(compress(groups, hit)), others, use_threads=False)
+        rows |= zip(others, read.take(np.flatnonzero(matches[hit.repeat(sizes)])).columns, strict=True)
+    return pa.Table.from_arrays([rows[name] for name in columns], names=list(columns))
 
 
 def groups_with(file: pq.ParquetFile, table: str, values: Sequence[str]) -> list[int]:
