@@ -74,6 +74,8 @@ class Cluster:
         self.options, self.watcher = options, options.watcher
         self.addresses = list(map(resolve, addresses))
         self.given = self.parse([])
+        made_up = f"medlode-{datetime.now(UTC):%Y%m%d-%H%M%S}-{os.urandom(2).hex()}"
+        self.job_name = self.value("--job_name") or made_up
 
     def parse(self, defaults: list[str]) -> pipeline_options.PipelineOptions:
         """The user's options come last, so they win."""
@@ -94,7 +96,7 @@ class Cluster:
         """Refuse what cannot work, without a connection."""
         try:
             if not self.options.is_local:
-                beam.runners.create_runner(self.value("--runner"))
+                beam.runners.create_runner(str(self.value("--runner")))
         except ValueError:
             raise UsageError(
                 f"Beam has no runner '{self.value('--runner')}'; "
@@ -102,8 +104,7 @@ class Cluster:
             ) from None
 
     def defaults(self) -> list[str]:
-        name = f"medlode-{datetime.now(UTC):%Y%m%d-%H%M%S}-{os.urandom(2).hex()}"
-        return [f"--job_name={name}", "--no_save_main_session", "--job_server_timeout=120"]
+        return [f"--job_name={self.job_name}", "--no_save_main_session", "--job_server_timeout=120"]
 
     def needs_package(self) -> bool:
         """Whether the workers start from Beam's own image. Any other has Medlode installed."""
@@ -171,6 +172,9 @@ class Cluster:
         except RuntimeError as error:  # as when Beam cannot fetch or start a job server of its own
             raise MedlodeError(f"Beam could not submit the job: {str(error).splitlines()[0]}") from None
 
+    def cancel(self, result: Any) -> None:
+        result.cancel()
+
     def follow(self, result: Any) -> None:
         """Wait for the job's end. If the user stops the launcher, the job is cancelled too."""
         self.watcher.stage(f"Running on {self.name}")
@@ -180,7 +184,7 @@ class Cluster:
                 self.watcher.tick()
         except BaseException:
             with suppress(Exception):
-                _in_background(result.cancel).result(timeout=30)
+                _in_background(lambda: self.cancel(result)).result(timeout=30)
             raise
         error = ended.exception()
         if error and not isinstance(error, self.job_error):

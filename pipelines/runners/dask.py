@@ -55,7 +55,7 @@ class TaskRunner(PipelineRunner):
     def __init__(self, client: Any, watcher: Watcher, folders: list[str]) -> None:
         super().__init__()
         self.client, self.watcher, self.folders = client, watcher, folders
-        self.flows: dict[beam.PCollection, list[_Flow]] = {}
+        self.flows: dict[beam.pvalue.PValue, list[_Flow]] = {}
 
     def apply(self, transform: Any, input: Any, options: Any) -> Any:
         if not isinstance(transform, beam.Reshuffle):

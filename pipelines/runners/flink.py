@@ -3,7 +3,7 @@
 import json
 from http.client import HTTPException
 from typing import Any
-from urllib.request import ProxyHandler, build_opener
+from urllib.request import ProxyHandler, Request, build_opener
 
 from apache_beam.options.pipeline_options import FlinkRunnerOptions
 from apache_beam.runners.portability.flink_runner import MAGIC_HOST_NAMES, FlinkRunner
@@ -30,15 +30,29 @@ class Flink(Cluster):
         if self.master in MAGIC_HOST_NAMES:
             raise UsageError("Flink needs the address of its JobManager; give --flink_master HOST:8081.")
 
-    def ask(self, path: str) -> Any:
+    def ask(self, path: str, method: str = "GET") -> Any:
         try:
+            request = Request(f"{self.master}/{path}", method=method)
             # Directly, as Flink's own client does, whatever proxy is set for downloads.
-            with build_opener(ProxyHandler({})).open(f"{self.master}/{path}", timeout=60) as answer:
+            with build_opener(ProxyHandler({})).open(request, timeout=60) as answer:
                 return json.load(answer)
         except (OSError, ValueError, HTTPException):
             raise MedlodeError(
                 f"No JobManager answers at {shown(self.master)}; start Flink, or correct --flink_master."
             ) from None
+
+    def _namesakes(self) -> set[str]:
+        return {job["jid"] for job in self.ask("jobs/overview")["jobs"] if job["name"] == self.job_name}
+
+    def submit(self, pipeline: Any) -> Any:
+        self._earlier = self._namesakes()
+        return super().submit(pipeline)
+
+    def cancel(self, result: Any) -> None:
+        """Beam's job server only stops waiting for the job, so Flink is told too."""
+        result.cancel()
+        if len(ours := self._namesakes() - self._earlier) == 1:  # else another job shares the user's name
+            self.ask(f"jobs/{ours.pop()}?mode=cancel", "PATCH")
 
     def defaults(self) -> list[str]:
         """Use every slot, each with a Python process of its own, and outlast the loss of a TaskManager."""

@@ -2,6 +2,7 @@
 
 import json
 import sys
+import threading
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
@@ -9,11 +10,18 @@ from tempfile import TemporaryDirectory
 
 
 class FakeDataflow:
-    """`on_job(job)` runs before a submission is answered, and returns the job's last state."""
+    """`on_job(job)` does a job's work, in a thread, and returns its last state."""
 
     def __init__(self):
         self.jobs, self.options, self.state = [], [], None
         self.on_job = lambda job: "JOB_STATE_CANCELLED"
+
+    def run(self, job):
+        state = "JOB_STATE_FAILED"
+        try:
+            state = self.on_job(job)
+        finally:
+            self.state = state
 
 
 @contextmanager
@@ -28,15 +36,16 @@ def dataflow_running():
     class Handler(BaseHTTPRequestHandler):
         def do_POST(self):
             fake.jobs.append(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
-            fake.state = fake.on_job(fake.jobs[-1])
-            self.answer("JOB_STATE_RUNNING")
+            fake.state = "JOB_STATE_RUNNING"
+            self.answer(fake.state)
+            threading.Thread(target=fake.run, args=[fake.jobs[-1]]).start()
 
         def do_GET(self):
             self.answer(fake.state) if self.path.startswith("/v1b3/") else self.send_error(404)
 
         def answer(self, state):
             body = json.dumps({"id": f"job-{len(fake.jobs)}", "currentState": state}).encode()
-            self.send_response(200 if state else 403)
+            self.send_response(200)
             self.send_header("Content-Length", str(len(body)))
             self.end_headers()
             self.wfile.write(body)
@@ -65,11 +74,11 @@ def dataflow_running():
 def replay(graph):
     """Run a pipeline.pb on Beam's stock local runner, with this process in place of the container."""
     from apache_beam.options.pipeline_options import PipelineOptions
-    from apache_beam.portability.api.beam_runner_api_pb2 import Pipeline
+    from apache_beam.portability.api import beam_runner_api_pb2
     from apache_beam.runners.portability.fn_api_runner import FnApiRunner
     from apache_beam.transforms.environments import EmbeddedPythonEnvironment
 
-    pipeline = Pipeline.FromString(graph)
+    pipeline = beam_runner_api_pb2.Pipeline.FromString(graph)
     for environment in pipeline.components.environments.values():
         environment.CopyFrom(EmbeddedPythonEnvironment.default().to_runner_api(None))
     FnApiRunner().run_via_runner_api(pipeline, PipelineOptions([])).wait_until_finish()
