@@ -86,7 +86,7 @@ def _distant_pairs(tokens: Tokens, mentions: Mentions, near: Array) -> Array:
         np.lexsort((-np.bincount(mentions.entity)[entities[main]], mentions.document[entities[main]]))
     ]
     owners = mentions.document[entities[main]]
-    low, high = (np.searchsorted(owners, mentions.document[objects], side) for side in ("left", "right"))  # type: ignore[call-overload]
+    low, high = (np.searchsorted(owners, mentions.document[objects], side) for side in ("left", "right"))
     which, rank = ranges(low, np.minimum(high, low + MAIN_SUBJECTS))
     objects, main = objects[which], main[rank]
 
@@ -118,8 +118,8 @@ def find_candidates(
     kept = np.flatnonzero(((subjects > 0) & (objects > 0) & (total > 1))[scope])
     first, end, role, key, sentence, document = (a[kept] for a in (first, end, role, key, sentence, document))
     identity = key + (4 * document + role).astype(np.uint64)
-    _, earliest, entity = np.unique(identity, return_index=True, return_inverse=True)
-    first, end, role, entity = (a.astype(np.int32) for a in (first, end, role, earliest[entity]))
+    _, earliest, distinct = np.unique(identity, return_index=True, return_inverse=True)
+    first, end, role, entity = (a.astype(np.int32) for a in (first, end, role, earliest[distinct]))
     mentions = Mentions(first, end, role, key, entity, sentence, document)
     pairs = _sentence_pairs(tokens, mentions, relation.symmetric)
     if relation.across_sentences and len(kept):

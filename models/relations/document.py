@@ -83,7 +83,7 @@ class Evidence:
         scene, size = self.scene, len(self.documents)
         bounds = [
             np.searchsorted(scene.mentions.document, self.documents, side) for side in ("left", "right")
-        ]  # type: ignore[call-overload]
+        ]
         owner, units = ranges(scene.places[bounds[0], SENTENCE_FIRST], scene.places[bounds[1] - 1, -1])
         lengths = np.bincount(owner, minlength=size)
         found = np.bincount(
@@ -206,8 +206,10 @@ class DocumentClassifier(PairClassifier):
         self.identity, names = _fit_small(identities, 0.03)
         self.topic, topic = _fit_small(topics, 0.01)
         measures = [
-            evidence.measures(*scores, evidence.topic_features()[1])[1]
-            for evidence, *scores in zip(found, near_scores, context, names, topic, strict=True)
+            evidence.measures(
+                near_scores[at], context[at], names[at], topic[at], evidence.topic_features()[1]
+            )[1]
+            for at, evidence in enumerate(found)
         ]
         positive, weight = (np.concatenate([part[at] for part in identities]) for at in (1, 2))
         self.trees = fit_trees(np.concatenate(measures), positive, weight)

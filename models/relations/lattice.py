@@ -26,7 +26,7 @@ def _arc(model: Model, words: Array, at: int, first: int, before: int, state: in
 
 
 @kernel
-def _forward(model: Model, words: Array, first: int, end: int, allowed: Array, best: bool) -> tuple:
+def _forward(model: Model, words: Array, first: int, end: int, allowed: Array, best: np.bool_) -> tuple:
     """The scaled probability of reaching each state, over all paths or the best one, and the scales.
 
     Row 0 is the sentence's start, and the last row its end. The third result points back along the best path.

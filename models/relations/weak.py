@@ -36,9 +36,9 @@ _SAMPLED_TUPLES = 200
 
 
 def guess_types(tuples: Sequence[KnownTuple], catalogue: Catalogue) -> list[str]:
-    """The entity type that most of the subjects have, and most of the objects."""
+    """The entity type that most of the subjects have, and most of the objects; "" where that is unclear."""
     types = []
-    for side, name in enumerate(KnownTuple._fields):
+    for side in (0, 1):
         sample = {entry[side] for entry in tuples[:: len(tuples) // _SAMPLED_TUPLES + 1]}
         votes = Counter(
             type
@@ -46,11 +46,7 @@ def guess_types(tuples: Sequence[KnownTuple], catalogue: Catalogue) -> list[str]
             for type in sorted({c.type for t in terms for c in catalogue.resolve(t)})
         )
         (best, count), (_, second) = [*votes.most_common(2), ("", 0), ("", 0)][:2]
-        if count == second:
-            raise UsageError(
-                f"The table does not show which entity type its {name}s have; name the two types."
-            )
-        types.append(best)
+        types.append(best if count > second else "")
     return types
 
 
@@ -72,7 +68,15 @@ def define_relation(
             f"{name} needs two entity types, subject then object, from {', '.join(bundle.types)}."
         )
     tuples = [entry for table in tables for entry in read_tuples(table, types or ("", ""))]
-    subject, object = types or guess_types(tuples, catalogue)
+    guessed = guess_types(tuples, catalogue)
+    subject, object = types or guessed
+    if not (subject and object):
+        raise UsageError("The table does not show which entity types its terms have; name the two types.")
+    if subject != object and guessed == [object, subject]:
+        raise UsageError(
+            f"{name} relates a {subject} to a {object}, but the table's subjects are of type {object}; "
+            "change the order of the table's columns."
+        )
     if symmetric and subject != object:
         raise UsageError(f"{name} cannot be symmetric, since it relates a {subject} to a {object}.")
     return Relation(name, subject, object, symmetric), tuples
@@ -81,6 +85,11 @@ def define_relation(
 def _key(term: str) -> str:
     """A name without its case and punctuation, or the `p` of a yeast protein."""
     return re.sub(r"(?<=\d)p$", "", squash(term))
+
+
+def _is_distinctive(term: str) -> bool:
+    """Whether a term is safe to tag wherever it occurs. One with a slash is also listed in its pieces."""
+    return len(_key(term)) > 2 and not _key(term).isdecimal() and "/" not in term
 
 
 class TupleIndex:
@@ -108,7 +117,7 @@ class TupleIndex:
                 continue
             if concepts := catalogue.resolve(term, type):
                 keys.add(_key(concepts[0].concept_id))
-            elif len(_key(term)) > 2 and not _key(term).isdecimal() and "/" not in term:
+            elif _is_distinctive(term) and not catalogue.resolve(term):
                 self.unknown[term] = type
         for key in keys - {""}:
             self._holders.setdefault((type, key), []).append(len(self.terms))

@@ -77,7 +77,8 @@ def test_a_dataset_gives_the_same_sentences(work, tmp_path):
         (("--types", "chemical,planet"), 2, "two entity types"),
         (("--symmetric",), 2, "cannot be symmetric"),
         (("--subject", "drug", "--object", "target"), 1, "no row names the columns"),
-        (("--types", "gene,chemical"), 1, "order of the table's columns"),
+        (("--types", "gene,chemical"), 2, "order of the table's columns"),
+        (("--subject", "subject", "--object", "subject"), 1, "No sentence mentions both"),
     ],
 )
 def test_mistakes_are_named_and_leave_nothing(work, tmp_path, options, status, cause):

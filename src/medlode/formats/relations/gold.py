@@ -101,7 +101,7 @@ def read_euadr(path: Path) -> list[PairDocument]:
 
 def _spans_within(element: etree._Element, start: int) -> dict[etree._Element, tuple[int, int]]:
     """Where each descendant lies in the element's text, which begins at `start`."""
-    spans = {}
+    spans: dict[etree._Element, tuple[int, int]] = {}
     at = start + len(element.text or "")
     for child in element:
         end = at + len("".join(child.itertext()))

@@ -94,7 +94,7 @@ def read_tuples(table: TupleTable, types: Sequence[str] = ("", "")) -> list[Know
     def expanded(cells: Sequence[str]) -> tuple[str, ...]:
         return _terms([*cells, *(name for term in _terms(cells) for name in synonyms.get(term, ()))])
 
-    tuples = {}
+    tuples: dict[KnownTuple, None] = {}
     for subject, object in _sides(table, types):
         subjects = zip(*(cell.split("|") for cell in subject), strict=False) if table.several else [subject]
         object_terms = expanded(object)
