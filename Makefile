@@ -36,6 +36,7 @@ lint: .venv/installed-dev
 
 test-clusters: .venv/installed-dev
 	deploy/install-test-tools.sh
+	deploy/install-scheduler-tools.sh
 	$(BIN)/pytest --quiet -m cluster
 
 bench: .venv/installed-dev

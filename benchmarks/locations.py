@@ -4,8 +4,6 @@ The default bundle has learned from all of LocText, so each fold trains its own 
 It is scored alone, without the second pass, which has seen these documents too.
 """
 
-from dataclasses import replace
-
 import pyarrow as pa
 
 from benchmarks.corpus import WORK, unpacked
@@ -36,9 +34,7 @@ def main() -> None:
     for fold in range(FOLDS):
         held = loctext[fold::FOLDS]
         training = without(everything, {name for example in held for name in identities(example.document)})
-        crf = trainer.fit(
-            "", training, replace(recipe.crf, c1=spec.c1 or recipe.crf.c1, c2=spec.c2 or recipe.crf.c2)
-        )
+        crf = trainer.fit("", training, spec.crf or recipe.crf)
         tokens = trainer.tokens(held)
         spans = Recogniser(trainer.featurizer, {"location": TypeModel(crf, None, spec.thresholds[0])}).find(
             tokens

@@ -31,7 +31,7 @@ def _accept(order: Array, first: Array, end: Array, kinds: Array, owner: Array, 
 def agree_on_short_forms(
     sites: Sites, evidence: Evidence, confidence: Array, thresholds: Array, follows: Array
 ) -> Array:
-    """Make the uses of a defined short form stand or fall together, in the type of the long form if it has one.
+    """Make the uses of a defined short form stand or fall together, in its long form's type if any.
 
     A use that is part of a longer name, or touches a letter or digit, keeps its own confidence.
     """

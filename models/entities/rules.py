@@ -72,7 +72,7 @@ def ruled_out(tokens: Tokens, first: Array, end: Array, kinds: Array, type_names
 def doubtful_genes(
     tokens: Tokens, first: Array, end: Array, kinds: Array, type_names: Sequence[str], words: WordTable
 ) -> Array:
-    """Which gene candidates are acronyms that abstracts often define, but hardly ever as a gene: FEV1, BMI."""
+    """Which genes are acronyms that abstracts often define, but hardly ever as a gene: FEV1, BMI."""
     doubtful = np.array([name == "gene" for name in type_names])[kinds] & (end - first <= 2)
     if "acronym_keys" not in words.arrays:
         return np.zeros_like(doubtful)

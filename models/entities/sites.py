@@ -50,7 +50,7 @@ def _groups(word: Array, stems: Array, documents: Array, first: Array, end: Arra
 def find_sites(
     tokens: Tokens, abbreviations: Abbreviations, spans: Array, chances: Array, named: Array, types: int
 ) -> Sites:
-    """The CRFs' `likely_spans`, every repeat of the likelier ones, short and long forms, and rules' matches."""
+    """The CRFs' `likely_spans`, repeats of the likelier ones, short and long forms, and rules' matches."""
     given = range_keys(spans[0], spans[1])
     seeds = np.sort(given[chances > _WORTH_REPEATING])
     repeats = find_repeats(tokens, (seeds >> 32).astype(np.int32), seeds.astype(np.int32))

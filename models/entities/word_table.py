@@ -41,7 +41,7 @@ class WordTable:
         return _find(self.arrays["keys"], hash_strings(normalised))
 
     def acronym_senses(self, words: pa.Array) -> Array:
-        """[word, family]: how often abstracts define the word as a name of each family; 0 if they never do."""
+        """[word, family]: how often abstracts define it as a name of each family; 0 if they never do."""
         return self.arrays["acronym_senses"][_find(self.arrays["acronym_keys"], stems(words))]
 
     def vectors(self, rows: Array) -> Array:

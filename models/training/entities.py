@@ -41,8 +41,7 @@ Steps = Callable[[str, int], Callable[[], object]]
 class TypeSpec:
     training: tuple[Corpus, ...]
     development: tuple[Corpus, ...] = ()
-    c1: tuple[float, ...] = ()  # these replace the values under [crf]
-    c2: tuple[float, ...] = ()
+    crf: CrfSpec | None = None  # in place of the recipe's [crf]
     thresholds: tuple[float, ...] = (0.5, 0.45, 0.4, 0.35)  # the best on development data is used
 
 
@@ -137,11 +136,8 @@ class Trainer:
         self, type: str, training: Sequence[Example], development: Sequence[Example]
     ) -> tuple[CrfSpec, Crf]:
         """The regularisation with which the CRF alone scores best on development data, and that CRF."""
-        own, shared = self.spec.entities[type], self.spec.crf
-        grid = [
-            replace(shared, c1=(c1,), c2=(c2,))
-            for c1, c2 in product(own.c1 or shared.c1, own.c2 or shared.c2)
-        ]
+        spec = self.spec.entities[type].crf or self.spec.crf
+        grid = [replace(spec, c1=(c1,), c2=(c2,)) for c1, c2 in product(spec.c1, spec.c2)]
         fits = [(crf, self.fit(type, training, crf)) for crf in grid]
 
         def f1(fit: tuple[CrfSpec, Crf]) -> float:

@@ -6,6 +6,8 @@ from typing import Any, TypeVar
 import numba
 import numpy as np
 import pyarrow as pa
+from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
@@ -16,9 +18,19 @@ _BYTE_PRIME = np.uint64(0x100000001B3)
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 
 
+class _QuickCache(FunctionCache):
+    """Numba's disk cache, without its loading of the whole compiler, which takes 0.4 s of every start."""
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        rtsys.initialize(target_context)
+        return self._load_overload(sig, target_context)  # type: ignore[attr-defined]
+
+
 def kernel(function: Function) -> Function:
     """Compile on first use, and keep the machine code on disk (in the user's cache if need be)."""
-    return numba.njit(cache=True, nogil=True, error_model="numpy")(function)
+    compiled: Any = numba.njit(nogil=True, error_model="numpy")(function)
+    compiled._cache = _QuickCache(function)
+    return compiled
 
 
 def inline(function: Function) -> Function:
