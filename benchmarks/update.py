@@ -9,6 +9,7 @@ import os
 import re
 import shutil
 import sys
+import time
 from dataclasses import replace
 from pathlib import Path
 
@@ -17,7 +18,10 @@ import pyarrow as pa
 from isal import igzip
 
 from benchmarks import corpus
-from benchmarks.processes import Run, run
+from benchmarks.processes import run
+from medlode.models.bundle import open_bundle
+from medlode.pipelines.runners import LaunchOptions, Watcher
+from medlode.pipelines.update import update
 from medlode.store import Snapshot, journal, parquet, rows
 from medlode.store.folders import open_folder
 from medlode.store.layout import BUCKETED, PMIDS_PER_BUCKET, bucket_name, file_key
@@ -31,6 +35,8 @@ UPDATE_NAME = "pubmed26n0002.xml.gz"
 
 def seed_dataset(size: int) -> Path:
     dataset = WORK / f"seed-{size}"
+    if dataset.exists() and Snapshot(dataset).state.settings.model_digest != open_bundle().digest:
+        shutil.rmtree(dataset)
     run(
         [
             *MEDLODE,
@@ -115,7 +121,8 @@ def nightly_pmids(records: int, buckets: int, each: int) -> list[int]:
     return [*revised.tolist(), *range(top := (buckets + 1) * PMIDS_PER_BUCKET, top + records - len(revised))]
 
 
-def timed_update(label: str, dataset: Path | str, source: Path) -> tuple[Run, int]:
+def timed_update(label: str, dataset: Path | str, source: Path) -> int:
+    """Prints a row of the table, and returns the bytes written."""
     result = run([*MEDLODE, "update", dataset, "--source", source])
     state = Snapshot(dataset).state
     written = {key: file for key, file in state.files.items() if file.commit == state.commit}
@@ -125,27 +132,30 @@ def timed_update(label: str, dataset: Path | str, source: Path) -> tuple[Run, in
         f"| {result.driver_mb:,.0f} | {result.worker_mb:,.0f} |",
         flush=True,
     )
-    return result, size
+    return size
 
 
-def bucket_rewrite(where: str, dataset: Path | str, each: int) -> tuple[float, int]:
-    """The time that one revision takes in a full bucket, beyond what it takes in an empty one."""
-    alone, _ = timed_update(f"One new citation, {where}", dataset, update_source([90_000_000]))
-    source = update_source([PMIDS_PER_BUCKET])
-    (source / UPDATE_NAME).rename(source / UPDATE_NAME.replace("0002", "0003"))
-    full, size = timed_update(f"One revision in a bucket of {each:,}, {where}", dataset, source)
-    shutil.rmtree(source)
-    return full.seconds - alone.seconds, size
+class Stopwatch(Watcher):
+    def count(self, name: str, amount: int) -> None:
+        if name == "buckets_planned":
+            self.started = time.perf_counter()
 
 
-def on_s3(dataset: Path, each: int) -> float:
+def rewrite_seconds(dataset: Path | str, source: Path) -> float:
+    """From the start of an update's merge to the end of its publish."""
+    stopwatch = Stopwatch()
+    update(dataset, source, LaunchOptions(workers=1, watcher=stopwatch))
+    return time.perf_counter() - stopwatch.started
+
+
+def rewrite_seconds_on_s3(dataset: Path, source: Path) -> float:
     from tests.servers import BUCKET, s3_running
 
     with s3_running():
         folder = open_folder(f"s3://{BUCKET}/dataset")
         for key in open_folder(dataset).list(""):
             folder.write(key, (dataset / key).read_bytes())
-        return bucket_rewrite("moto's S3 on loopback", folder.address, each)[0]
+        return rewrite_seconds(folder.address, source)
 
 
 def main() -> None:
@@ -170,10 +180,11 @@ def main() -> None:
     )
 
     full = large_dataset(seed, 1, options.full_bucket)
-    seconds, size = bucket_rewrite("local disk", fresh_copy(full), options.full_bucket)
-    remote = on_s3(full, options.full_bucket)
+    source = update_source([PMIDS_PER_BUCKET])
+    size = timed_update(f"One revision in a bucket of {options.full_bucket:,}", fresh_copy(full), source)
+    seconds, remote = rewrite_seconds(fresh_copy(full), source), rewrite_seconds_on_s3(full, source)
     buckets = ALL_OF_MEDLINE / options.full_bucket
-    print(f"\nOne full bucket: {seconds:.1f} s locally, {remote:.1f} s on S3, {size / 1e6:.0f} MB.")
+    print(f"\nOne full bucket: {seconds:.1f} s locally, {remote:.1f} s on moto, {size / 1e6:.0f} MB.")
     print(
         f"Projection to {ALL_OF_MEDLINE:,} citations, all with abstracts, if a night touches every bucket: "
         f"{buckets * size / 1e9:.0f} GB rewritten, in {buckets * seconds / 60:.0f} worker-minutes locally."

@@ -163,7 +163,7 @@ def test_retag_changes_only_what_it_is_given(source, dataset, tmp_path):
 
 @pytest.mark.parametrize("types", ["protein", "", "gene,nope"])
 def test_an_unknown_type_is_refused_before_anything_is_created(source, dataset, types):
-    with pytest.raises(UsageError, match="choose among chemical, gene"):
+    with pytest.raises(UsageError, match="choose from chemical, gene"):
         annotate(numbered(source, 1, [Record(1)]), dataset, types=types)
     assert not dataset.exists()
 
