@@ -35,7 +35,8 @@ CUES = {
     ABSENCE: "without lack* absence loss deficien* independent* unaffected unchanged non null knockout",
     HEDGE: "may might could would possib* potential* putative likely suggest* hypothes* propos*",
     AIM: "investigat* examin* evaluat* assess* aim* analy* tested studied measur* determin* explor* screen*",
-    OBSERVE: "found find detect* observ* seen show* demonstrat* reveal* confirm* evidence identif* report*",
+    OBSERVE: """found find detect* observ* seen show* demonstrat* reveal* confirm* evidence identif* report*
+        significant""",
     COMPARE: "compar* versus vs similar* homolog* like unlike resembl* identical family member* includ*",
     BIND: """bind* bound interact* complex* dimer* heterodimer* heterotrimer* oligomer* coimmunoprecip*
         immunoprecip* coprecip* copurif* recruit* attach* crosslink* ligat* engag* recogni* affinity dock*

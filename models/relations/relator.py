@@ -44,6 +44,7 @@ class Settings:
     threshold: float  # the least confidence of a row
     calibration: Sequence[float] = UNCALIBRATED
     linked: bool = False  # whether both mentions need a concept, unless they are the user's own names
+    ignored: str = ""  # a regular expression for mentions that take no part
 
 
 def write_settings(settings: list[Settings], folder: Path) -> None:
@@ -106,6 +107,15 @@ def stated(extractor: Extractor, scene: Scene, pairs: Array) -> Array:
     return chances
 
 
+def _eligible(linked: pa.Table, rows: Array, settings: Settings) -> Array:
+    eligible = np.ones(len(rows), bool)
+    if settings.linked:
+        eligible &= pc.or_(linked["concept_id"].is_valid(), linked["confidence"].is_null()).to_numpy()[rows]
+    if settings.ignored:
+        eligible &= ~pc.match_substring_regex(linked["text"].take(rows), settings.ignored).to_numpy()
+    return eligible
+
+
 def _rows(linked: pa.Table, relation: Relation, rows: Array, confidence: Array) -> pa.Table:
     """Rows of `schemas.RELATIONS`, with their `document`, for pairs of rows of `linked`."""
     if relation.symmetric:
@@ -158,10 +168,8 @@ class Relator:
                 continue
             scene = Scene(tokens, words, mentions, relation.symmetric, self._parser)
             confidence = calibrated(stated(extractor, scene, pairs), settings.calibration)
-            if settings.linked:
-                settled = pc.or_(linked["concept_id"].is_valid(), linked["confidence"].is_null()).to_numpy()
-                confidence *= settled[rows[pairs[:, 0]]] & settled[rows[pairs[:, 1]]]
             found = np.flatnonzero((confidence >= settings.threshold) & (confidence > 0))
+            found = found[_eligible(linked, rows[pairs[found]].ravel(), settings).reshape(-1, 2).all(axis=1)]
             if len(found):
                 groups = entity_pairs(scene.mentions, pairs[found], relation.symmetric)
                 found = found[best_of_groups(groups, confidence[found])]

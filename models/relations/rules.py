@@ -74,6 +74,7 @@ def _denied_after(rows: Array, start: int, limit: int, listed: bool) -> bool:
             or cue == cues.HEDGE
             or cue == cues.CLOSE
             or cue == cues.PLAIN
+            or cue == cues.ASSOCIATE
         ):
             break
     return False

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from medlode.errors import MedlodeError, UsageError
 from medlode.formats.corpora import read_corpus
@@ -57,6 +58,7 @@ class RelationSpec:
     segments: bool = False  # whether a classifier reads phrase segments
     names: tuple[str, ...] = ()  # the types whose own words a classifier may read
     linked: bool = False  # whether to report only pairs of mentions that have concepts
+    ignored: str = ""  # a regular expression for the text of mentions to leave out of the rows
     corpora: tuple[CorpusSpec, ...] = ()
     tuples: tuple[TupleTable, ...] = ()
     judged: bool = False  # whether to add the model-labelled pairs of `abstracts` that the package holds
@@ -64,6 +66,12 @@ class RelationSpec:
     held_out: float = 0.0  # the share of the tuples to keep out of training, for scoring later
     folds: int = 5  # of the cross-validation that gives the scores; 0 for none
     threshold: float = 0.0  # by default that with the best F1 in cross-validation
+
+    def __post_init__(self) -> None:
+        try:
+            pc.match_substring_regex(pa.array(["a name"]), self.ignored)
+        except pa.ArrowInvalid as error:
+            raise UsageError(f"`ignored` is not a regular expression ({error}); correct it.") from None
 
 
 @dataclass(frozen=True)
@@ -205,7 +213,16 @@ def build_relations(
         threshold = scores[name].get("threshold", own.threshold or 0.5)
         calibration = scores[name].get("calibration", UNCALIBRATED)
         settings.append(
-            Settings(relation, own.extractor, own.segments, names[name], threshold, calibration, own.linked)
+            Settings(
+                relation,
+                own.extractor,
+                own.segments,
+                names[name],
+                threshold,
+                calibration,
+                own.linked,
+                own.ignored,
+            )
         )
     write_settings(settings, folder)
     return scores

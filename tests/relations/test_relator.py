@@ -26,6 +26,7 @@ NOT_STATED = [
     "We measured BRCA1, BARD1, TP53 and EGFR.",
     "Epidermal growth factor receptor (EGFR) binds the antibody.",
     "TP53 binds TP53.",
+    "miR-21 directly binds to PTEN.",
     "TP53 was not found in the nucleus.",
     "We found no association between BRCA1 and asthma.",
     "Haloperidol did not cause catalepsy.",

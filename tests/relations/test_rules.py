@@ -26,6 +26,7 @@ def objection(sentence, relation=INTERACTION):
         "We found no evidence that <Abc1> binds <Def2>.",
         "Lack of association of <Abc1> with <Def2>.",
         "Binding of <Abc1> to <Def2> could not be detected.",
+        "The association of <Abc1> with <Def2> risk was not significant.",
         "<Abc1> DOES NOT BIND <Def2>.",
     ],
 )
