@@ -67,7 +67,7 @@ def available_cores() -> int:
 
 
 @contextmanager
-def _announcing_compilation(watcher: Watcher) -> Iterator[None]:
+def announcing_compilation(watcher: Watcher) -> Iterator[None]:
     from numba.core import event
 
     class Announcer(event.Listener):
@@ -90,7 +90,7 @@ def _announcing_compilation(watcher: Watcher) -> Iterator[None]:
 def run_locally(build: Build, options: LaunchOptions, preload: Callable[[], None] | None) -> None:
     import_beam(lean=options.own_process)
     if preload:
-        with _announcing_compilation(options.watcher):
+        with announcing_compilation(options.watcher):
             preload()
     from medlode.pipelines.runners.local import run_pipeline
 
