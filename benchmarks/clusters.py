@@ -5,6 +5,7 @@ It needs what `make test-clusters` installs, and `flink` needs MEDLODE_DATA.
 
 import argparse
 import inspect
+import logging
 import os
 import resource
 import shutil
@@ -43,6 +44,7 @@ class Cost(NamedTuple):
 
 def plan() -> None:
     """From the command's start to its end, or to the moment that a fake Dataflow gets the job."""
+    logging.getLogger("gcp_storage_emulator").setLevel(logging.CRITICAL)
     with (
         contextmanager(inspect.unwrap(servers.gcs_server))(),
         contextmanager(inspect.unwrap(servers.site))(WORK) as site,

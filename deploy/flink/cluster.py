@@ -99,6 +99,10 @@ class Flink(Processes):
             "taskmanager.cpu.cores": 1,
             **{f"taskmanager.memory.{part}": size for part, size in _MEMORY.items()},
             "heartbeat.interval": "2s",
+            # Only the cluster can say this: Beam's own options for retries do nothing in a batch job.
+            "restart-strategy.type": "fixed-delay",
+            "restart-strategy.fixed-delay.attempts": 3,
+            "restart-strategy.fixed-delay.delay": "10s",
             "pekko.ask.timeout": "120s",
             # Beam is on the cluster's class path here, so each job need not load it again.
             "classloader.resolve-order": "parent-first",

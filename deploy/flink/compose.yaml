@@ -8,6 +8,9 @@ x-flink: &flink
     FLINK_PROPERTIES: |
       jobmanager.rpc.address: jobmanager
       taskmanager.numberOfTaskSlots: ${SLOTS:-2}
+      restart-strategy.type: fixed-delay
+      restart-strategy.fixed-delay.attempts: 3
+      restart-strategy.fixed-delay.delay: 30s
 
 # The launcher and every worker see the same folder at /data, and have the same credentials.
 x-medlode: &medlode

@@ -17,10 +17,7 @@ WORKER_POOL_PORT = 50000
 
 class Flink(Cluster):
     name = "Flink"
-    server_options = (
-        *("--number_of_execution_retries", "--execution_retry_delay", "--execution_mode_for_batch"),
-        "--flink_conf_dir",
-    )
+    server_options = ("--execution_mode_for_batch", "--flink_conf_dir")
 
     @property
     def master(self) -> str:
@@ -55,7 +52,7 @@ class Flink(Cluster):
             self.ask(f"jobs/{ours.pop()}?mode=cancel", "PATCH")
 
     def defaults(self) -> list[str]:
-        """Use every slot, each with a Python process of its own, and outlast the loss of a TaskManager."""
+        """Use every slot, each with a Python process of its own."""
         if self.options.is_dry:
             return super().defaults()
         slots = [manager["slotsNumber"] for manager in self.ask("taskmanagers")["taskmanagers"]]
@@ -74,8 +71,6 @@ class Flink(Cluster):
             f"--parallelism={sum(slots)}",
             f"--sdk_worker_parallelism={max(slots, default=1)}",
             "--environment_cache_millis=10000",  # or Python would start anew between two stages
-            "--number_of_execution_retries=3",
-            "--execution_retry_delay=10000",
             # Slots get a TaskManager's processes in turn, as their stages start. So only if stages start one
             # after another does each slot tag in a process of its own.
             *(["--execution_mode_for_batch=BATCH_FORCED"] if max(slots, default=1) > 1 else []),

@@ -83,7 +83,7 @@ def test_a_failure_in_a_worker_comes_back_as_its_own_sentence(flink, image, refe
     image.run("annotate", reference.baseline / "pubmed26n0001.xml.gz", "-o", tmp_path)
     next((tmp_path / "documents").glob("pmid-*")).write_bytes(b"damaged")
     command = ["retag", tmp_path, "--types", "gene"]
-    there = image.run(*command, *flink.options, "--number_of_execution_retries", "0", status=1)
+    there = image.run(*command, *flink.options, status=1)
     assert there.splitlines()[-1] == image.run(*command, status=1).splitlines()[-1]
 
 

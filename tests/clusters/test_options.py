@@ -20,7 +20,7 @@ from medlode.pipelines.runners.shipping import check_worker
 )
 def test_a_runner_is_known_by_any_of_its_names(arguments):
     assert runner_of(arguments) == "flink"
-    assert beam_options(arguments, own_process=False)["--number_of_execution_retries"]
+    assert beam_options(arguments, own_process=False)["--execution_mode_for_batch"]
 
 
 @pytest.mark.parametrize(
