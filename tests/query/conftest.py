@@ -33,6 +33,7 @@ CITATIONS = [
     ),
     (300003, 2020, "2020-12-31", "Retracted: Cyclosporine for all.", "Cyclosporine prevented stroke."),
     (400004, 2021, "2021-01-01", "Tamoxifen.", "Tamoxifen was given to women with breast cancer."),
+    (450004, 2021, "2021-01-01", "A clinic.", "Patients had tuberculosis (TB). TB was treated."),
     (500005, 2015, "2015-01-01", "A first dose.", HARM),
     (600006, 2016, "2016-01-01", "A second dose.", HARM),
     (700007, 2017, "2017-01-01", "Retracted: A third dose.", HARM),

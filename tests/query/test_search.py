@@ -54,6 +54,12 @@ def test_the_likeliest_concept_wins_unless_it_is_rare(first, second, chosen):
     assert len(term.alternatives) == bool(first and second)
 
 
+@pytest.mark.parametrize("typed", ["TB", "tb"])
+def test_an_acronym_means_what_the_dataset_uses_it_for(dataset, typed):
+    assert dataset.resolve(typed)[0].concept.name == "Tuberculosis"
+    assert "450004" in ids(dataset.search(typed))
+
+
 def test_words_of_one_name_need_no_quotation_marks(dataset):
     assert [term.text for term in dataset.resolve("tamoxifen", "breast", "cancer")] == [
         "tamoxifen",

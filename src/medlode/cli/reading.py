@@ -89,6 +89,6 @@ def explain(term: "Term") -> None:
 
 
 def explain_absence(index: "Index", term: "Term") -> None:
-    if not index.occurs(term):
+    if index.absent([term]):
         near = index.suggest(term.text)
         note(f"No document mentions {term.text}." + (f" Did you mean: {'; '.join(near)}?" if near else ""))

@@ -3,7 +3,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from medlode.cli import reading
-from medlode.cli.startup import without_pandas
+from medlode.cli.startup import start_quickly
 from medlode.cli.terminal import coloured, dim, echo, echo_json, note, plural, safe
 
 if TYPE_CHECKING:
@@ -85,7 +85,7 @@ def command(
       medlode relations papers --subject cisplatin
       medlode relations papers --relation disease_association --object asthma --json
     """
-    without_pandas()
+    start_quickly()
     from medlode.query.filters import Filters
     from medlode.query.index import Index
     from medlode.query.knowledge import KnowledgeBase, ask

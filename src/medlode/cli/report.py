@@ -1,7 +1,7 @@
 import click
 
 from medlode.cli import reading
-from medlode.cli.startup import without_pandas
+from medlode.cli.startup import start_quickly
 from medlode.cli.terminal import note
 
 
@@ -33,7 +33,7 @@ def command(dataset: str, output: str, title: str | None, documents: int, top: i
       medlode report papers -o papers.html
       medlode report papers -o papers.html --title "Aspirin and asthma" --documents 2000
     """
-    without_pandas()
+    start_quickly()
     from pathlib import Path
 
     from medlode.query.dataset import Dataset

@@ -3,7 +3,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from medlode.cli import reading
-from medlode.cli.startup import without_pandas
+from medlode.cli.startup import start_quickly
 from medlode.cli.terminal import coloured, dim, echo, echo_json, echo_table, note, plural, safe
 from medlode.errors import UsageError
 
@@ -101,7 +101,7 @@ def command(
       medlode search papers MESH:D001241 --json > aspirin.jsonl
       medlode search papers cisplatin --related
     """
-    without_pandas()
+    start_quickly()
     from medlode.query.filters import Filters
     from medlode.query.index import Index
     from medlode.query.search import Search

@@ -1,7 +1,7 @@
 import click
 
 from medlode.cli import reading
-from medlode.cli.startup import without_pandas
+from medlode.cli.startup import start_quickly
 from medlode.cli.terminal import coloured, dim, echo, echo_annotations, echo_json
 
 
@@ -17,7 +17,7 @@ def command(dataset: str, doc_id: str, as_json: bool) -> None:
       medlode show papers 31452104
       medlode show papers 31452104 --json
     """
-    without_pandas()
+    start_quickly()
     from medlode.query.dataset import Dataset
 
     document = Dataset(dataset).document(doc_id)

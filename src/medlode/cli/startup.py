@@ -1,5 +1,7 @@
 """Keeps a command's start quick."""
 
+import atexit
+import gc
 import sys
 
 
@@ -17,3 +19,10 @@ def without_pandas() -> None:
     """
     if _NoPandas not in sys.meta_path:
         sys.meta_path.insert(0, _NoPandas)
+
+
+def start_quickly() -> None:
+    """Imports make many objects and little garbage, so a short command collects seldom, and not at exit."""
+    without_pandas()
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)

@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from medlode.cli.reading import TYPES, complete_from, split_types
-from medlode.cli.startup import without_pandas
+from medlode.cli.startup import start_quickly
 
 _CHUNK = 1 << 21
 
@@ -53,10 +53,17 @@ def command(
       medlode tag "Cisplatin causes nephrotoxicity in rats."
       medlode tag --types chemical,disease < sentences.txt > tagged.jsonl
     """
-    without_pandas()
+    start_quickly()
     from medlode.cli import terminal
+    from medlode.pipelines.runners import Watcher
+    from medlode.pipelines.runners.local_startup import announcing_compilation
     from medlode.query.api import load
 
+    class Notes(Watcher):
+        def note(self, message: str) -> None:
+            terminal.note(message)
+
+    click.get_current_context().with_resource(announcing_compilation(Notes()))
     tagger = load(model, types or None, names)
     if text and text != ("-",):
         batches: Any = [[" ".join(text)]]

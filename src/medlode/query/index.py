@@ -15,11 +15,11 @@ from medlode.models.bundle import MANIFEST, parse_manifest
 from medlode.models.lexicon.catalogue import Catalogue
 from medlode.models.lexicon.rows import Concept, normalise
 from medlode.query.documents import encodable
-from medlode.schemas import CONCEPTS
+from medlode.schemas import CONCEPTS, TABLES
 from medlode.store import Snapshot
 
 GROUP_DOCUMENTS = 2_000_000  # how many documents' postings are in memory at once
-_SAMPLED_NAMES = 1_000_000  # index rows that suggestions are drawn from
+_SAMPLED_ROWS = 500_000  # that suggestions and the usage of an acronym are drawn from
 _LONGEST_RUN = 6  # words of a name typed without quotation marks
 _RARE = 10  # times fewer documents
 _COLUMNS = ["entity", "doc_id", "mention_count", "rank"]
@@ -120,8 +120,32 @@ class Index:
                     first = end
                     break
 
-    def _readings(self, text: str, subtypes: bool) -> list[Term]:
-        readings = [Term(text, concept) for concept in self._concepts(text)]
+    def _sample(self, table: str, columns: list[str]) -> pa.Table:
+        """All of a small dataset's rows, or those of a large one's newest part."""
+        parts, rows = [TABLES[table].empty_table().select([*columns, "type"])], 0
+        for bucket in reversed(self.snapshot.buckets):
+            parts.append(self.snapshot.read(table, bucket, [*columns, "type"]))
+            if (rows := rows + len(parts[-1])) > _SAMPLED_ROWS:
+                break
+        sample = pa.concat_tables(parts).combine_chunks()
+        return sample.filter(among(sample["type"], self.types)) if self.types else sample
+
+    @cached_property
+    def _mentions(self) -> pa.Table:
+        return self._sample("mentions", ["text", "concept_id"])
+
+    def _as_used(self, text: str) -> list[Concept]:
+        """What the dataset's own mentions of a text were most often linked to, as by a long form."""
+        same = pc.equal(pc.utf8_lower(self._mentions["text"]), text.lower())
+        ids = _commonest_first(self._mentions["concept_id"].filter(same))
+        return self._concepts(ids[0]) if ids else []
+
+    def _readings(self, text: str, subtypes: bool, as_used: bool = False) -> list[Term]:
+        concepts = self._concepts(text)
+        # Vocabularies take TB for terbium. An acronym that is not a concept's own name follows usage.
+        if as_used or (re.fullmatch(r"[A-Z]{2,6}", text) and all(c.name != text for c in concepts)):
+            concepts = list(dict.fromkeys([*self._as_used(text), *concepts]))
+        readings = [Term(text, concept) for concept in concepts]
         for term in readings:
             if subtypes and term.concept and term.concept.type == "disease":
                 term.subtypes = self.subtypes(term.concept.concept_id)
@@ -134,29 +158,24 @@ class Index:
             raise UsageError("A term is empty; give a name or an id, such as aspirin or MESH:D001241.")
         options = [self._readings(name, subtypes) for name in self._names(words)]
         if all(len(readings) == 1 for readings in options):
-            return [readings[0] for readings in options]
-        counts = self._counts(
-            [entity for readings in options for term in readings for entity in term.entities]
-        )
-        return [_choose(readings, counts) for readings in options]
+            terms = [readings[0] for readings in options]
+        else:
+            counts = self._counts([entity for each in options for term in each for entity in term.entities])
+            terms = [_choose(readings, counts) for readings in options]
+        absent = self.absent(terms)
+        return [self._readings(term.text, subtypes, True)[0] if term in absent else term for term in terms]
 
-    def occurs(self, term: Term) -> bool:
-        return any(
-            pc.any(among(self.postings(buckets, term.entities)["entity"], term.entities)).as_py()
-            for buckets in self.groups()
-        )
+    def absent(self, terms: Sequence[Term]) -> list[Term]:
+        """The terms that no document mentions."""
+        entities, unseen = [entity for term in terms for entity in term.entities], list(terms)
+        for buckets in self.groups():
+            found = set(self.postings(buckets, entities)["entity"].unique().to_pylist())
+            if not (unseen := [term for term in unseen if found.isdisjoint(term.entities)]):
+                break
+        return unseen
 
     def common_names(self) -> list[str]:
-        """Names that the dataset mentions, commonest first. A large one gives those of its newest part."""
-        columns, rows = [], 0
-        for bucket in reversed(self.snapshot.buckets):
-            table = self.snapshot.read("entity_index", bucket, ["name", "type"])
-            table = table.filter(among(table["type"], self.types)) if self.types else table
-            columns += table["name"].chunks
-            if (rows := rows + len(table)) > _SAMPLED_NAMES:
-                break
-        names, counts = pa.chunked_array(columns, pa.string()).drop_null().value_counts().flatten()
-        return names.take(pc.array_sort_indices(counts, order="descending")).to_pylist()
+        return _commonest_first(self._sample("entity_index", ["name"])["name"])
 
     def suggest(self, text: str, limit: int = 5) -> list[str]:
         """Names near `text`: first those that the dataset mentions, else the vocabularies'."""
@@ -169,6 +188,11 @@ class Index:
             near = self.catalogue.near(text, limit)
             found = [concept.name for concept in near if not self.types or concept.type in self.types]
         return list(dict.fromkeys(found))[:limit]
+
+
+def _commonest_first(column: pa.ChunkedArray) -> list[str]:
+    values, counts = column.drop_null().value_counts().flatten()
+    return values.take(pc.array_sort_indices(counts, order="descending")).to_pylist()
 
 
 def _choose(readings: list[Term], counts: Counter[str]) -> Term:
