@@ -5,10 +5,10 @@ A command is timed as a whole process: the median of some runs, after one that w
 
 import argparse
 import itertools
-import os
 import shutil
 import statistics
 import subprocess
+import sys
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -31,16 +31,23 @@ SEARCHES = (
 )
 
 
-def once(*arguments: object) -> tuple[float, float, float]:
+# A child's peak memory starts from its parent's, so a small process does the launching.
+LAUNCHER = """
+import os, subprocess, sys, time
+started = time.perf_counter()
+_, status, usage = os.wait4(subprocess.Popen(sys.argv[1:], stdout=subprocess.DEVNULL).pid, 0)
+print(time.perf_counter() - started, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1000)
+sys.exit(status != 0)
+"""
+
+
+def once(*arguments: object) -> list[float]:
     """Seconds, CPU seconds and peak megabytes."""
-    started = time.perf_counter()
-    command = [*MEDLODE, *map(str, arguments)]
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE) as process:
-        messages = process.stderr.read()
-        _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        raise SystemExit(messages.decode())
-    return time.perf_counter() - started, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1000
+    command = [sys.executable, "-c", LAUNCHER, *MEDLODE, *map(str, arguments)]
+    result = subprocess.run(command, capture_output=True, text=True)
+    if result.returncode:
+        raise SystemExit(result.stderr)
+    return [float(value) for value in result.stdout.split()]
 
 
 def timed(label: str, runs: int, *arguments: object, before: Callable[[], object] = lambda: None) -> None:
