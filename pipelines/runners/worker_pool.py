@@ -9,6 +9,7 @@ import os
 import signal
 import subprocess
 import sys
+import threading
 from typing import Any
 
 from medlode.pipelines.runners.local_startup import import_beam
@@ -32,13 +33,12 @@ def serve(port: int) -> None:
 
     class Pool(BeamFnExternalWorkerPoolServicer):
         def StartWorker(self, request: Any, _: Any) -> Any:
-            for earlier in list(self._worker_processes.values()):
-                earlier.poll()  # reaps one that outlived its TaskManager
             worker = [request.control_endpoint.url, request.worker_id]
-            self._worker_processes[request.worker_id] = subprocess.Popen(
+            self._worker_processes[request.worker_id] = process = subprocess.Popen(
                 [sys.executable, "-m", __spec__.name, "--worker", *worker],
                 env={"OPENBLAS_NUM_THREADS": "1", **os.environ},
             )
+            threading.Thread(target=process.wait, daemon=True).start()  # it may end without being told to
             return beam_fn_api_pb2.StartWorkerResponse()
 
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())  # Beam ends the workers at exit

@@ -108,7 +108,7 @@ def test_a_job_outlasts_a_task_manager_and_listens_only_on_loopback(flink, image
 
 
 def test_each_slot_of_a_task_manager_tags_in_a_process_of_its_own(flink, image, reference, tmp_path):
-    for name in flink.task_managers():
+    for name in [name for name in flink.running if name.startswith("taskmanager")]:
         flink.kill(name)
     flink.start_task_manager("large", slots=3)
     flink.wait_for(lambda: flink.task_managers() == {"large"})
