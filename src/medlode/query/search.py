@@ -96,7 +96,7 @@ class Search:
         if len(ids) < 4 * len(buckets):
             rows = self.snapshot.lookup("documents", ids.to_pylist(), columns)
         else:
-            threads = max(pa.cpu_count(), self.snapshot.folder.threads)
+            threads = self.snapshot.folder.threads
             parts = in_threads(
                 lambda bucket: self.snapshot.read("documents", bucket, columns), buckets, threads
             )

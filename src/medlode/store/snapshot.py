@@ -114,7 +114,9 @@ class Snapshot:
         def search(key: str) -> pa.Table | None:
             return self.use(key, lambda file: parquet.find(file, table, asked[key], columns))
 
-        parts = in_threads(search, asked, max(pa.cpu_count(), self.folder.threads))
+        # The index's reads are so small that threads would only wait for the interpreter.
+        cores = 1 if table == "entity_index" else pa.cpu_count()
+        parts = in_threads(search, asked, max(cores, self.folder.threads))
         return pa.concat_tables([parquet.empty(table, columns), *filter(None, parts)])
 
     def use(self, key: str, reader: Callable[[Any], Any]) -> Any:
