@@ -43,6 +43,19 @@ class Tokens:
     def document_of(self, tokens: Array) -> Array:
         return (np.searchsorted(self.document_tokens, tokens, "right") - 1).astype(np.int32)
 
+    def covering(self, spans: Sequence[tuple[int, str, int, int]]) -> tuple[Array, Array]:
+        """The tokens that cover each (document, passage, start, end), within the first one's sentence."""
+        everyone = np.arange(len(self.word))
+        sentence = self.sentence_of(everyone)
+        passage = (2 * self.document_of(everyone) + self.passage[sentence]).astype(np.int64) << 32
+        rows = [
+            ((2 * document + (name == "abstract")) << 32, start, end) for document, name, start, end in spans
+        ]
+        origin, start, end = np.array(rows, np.int64).reshape(-1, 3).T
+        first = np.searchsorted(passage + self.end_char, origin + start, "right")
+        last = np.searchsorted(passage + self.start_char, origin + end)
+        return first, np.minimum(last, self.sentences[1:][sentence[np.minimum(first, len(sentence) - 1)]])
+
     def text_of(self, first: Array, end: Array) -> pa.Array:
         """The text of the token ranges `first:end`."""
         return gather_strings(self.text, self.start[first], self.end[end - 1])

@@ -52,10 +52,10 @@ def _score(
             for at in range(features.bounds[owner], features.bounds[owner + 1]):
                 seed = seed * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
                 kept[np.uint64(count)] = at
-                count += np.int64(seed >> np.uint64(56)) >= dropout
+                count += int(np.int64(seed >> np.uint64(56)) >= dropout)
         ends[token - first + 1] = count
         for listed in range(ends[token - first], count):
-            at = np.uint64(kept[np.uint64(listed)])
+            at = kept[np.uint64(listed)]
             row, reach, value = np.int64(features.row[at]), np.int64(features.reach[at]), features.value[at]
             for offset in range(2 * reach + 1):
                 source = np.uint64((row + offset) * size)
@@ -196,14 +196,14 @@ def fit(
     trellis = Trellis.of([], len(states), np.diff(sentences).max())
     for epoch in range(epochs):
         order = random.permutation(np.flatnonzero(np.diff(sentences)))
-        dropping = random.integers(1 << 62), level
+        dropping = int(random.integers(1 << 62)), level
         _epoch(features, sentences, order, gold, *dropping, weights.ravel(), squares, trellis)
         live = np.flatnonzero(squares > np.float32(0.1))
-        rows, rate = weights[live], _RATE / np.sqrt(squares[live, None])
-        length = np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), 1e-9)
-        weights[live] = rows = rows * np.maximum(1 - rate * c1 / length, 0) / (1 + 2 * rate * c2)
+        held, rate = weights[live], _RATE / np.sqrt(squares[live, None])
+        length = np.maximum(np.linalg.norm(held, axis=1, keepdims=True), 1e-9)
+        weights[live] = held = held * np.maximum(1 - rate * c1 / length, 0) / (1 + 2 * rate * c2)
         if epoch >= epochs // 2:
-            mean[live] += rows / (epochs - epochs // 2)
+            mean[live] += held / (epochs - epochs // 2)
         on_iteration()
 
     transitions, table = mean[: len(states)].astype(np.float64), mean[len(states) :]

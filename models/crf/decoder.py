@@ -38,7 +38,7 @@ def _place(
 
 def _compile(crfs: Sequence[Crf], states: int) -> Tables:
     width = len(crfs) * (states - 1)
-    keys = empty_table(sum(np.count_nonzero(np.diff(crf.feature)) + 1 for crf in crfs))
+    keys = empty_table(sum(int(np.count_nonzero(np.diff(crf.feature))) + 1 for crf in crfs))
     slots = [insert_keys(keys, crf.feature) for crf in crfs]
     reach = (keys & MAX_REACH).astype(np.int32)
     sizes = _padded((2 * reach + 1) * width) * (keys > 0)

@@ -52,7 +52,7 @@ def _add_feature(tables: Tables, located: Array, at: int, value: Any, out: Array
     coming = located[np.uint64(min(at + _AHEAD, len(located) - 1))] // (MAX_REACH + 1)
     for line in range(4):
         prefetch(tables.weights, coming + line * _LINE)
-    start, reach = divmod(np.int64(located[np.uint64(at)]), MAX_REACH + 1)
+    start, reach = divmod(located[np.uint64(at)], MAX_REACH + 1)
     if start:
         origin += (tables.reach - reach) * tables.width
         for place in range(0, (2 * reach + 1) * tables.width, 4):

@@ -116,7 +116,7 @@ def to_suite(crf: Crf, model_file: Path) -> sklearn_crfsuite.CRF:
     table = np.zeros((len(names), len(crf.states)))
     table[row, crf.state] = crf.weight
     states = crf.states.tolist()
-    items = [names.tolist(), *([] for _ in states[1:])]
+    items: list[list[str]] = [names.tolist(), *([] for _ in states[1:])]
     model = sklearn_crfsuite.CRF(
         max_iterations=1,
         all_possible_states=True,

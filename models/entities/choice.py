@@ -28,9 +28,7 @@ def _accept(order: Array, first: Array, end: Array, kinds: Array, owner: Array, 
                 owner[token, kinds[row]] = row + 1
 
 
-def agree_on_short_forms(
-    sites: Sites, evidence: Evidence, confidence: Array, thresholds: Array, follows: Array
-) -> Array:
+def agree_on_short_forms(sites: Sites, evidence: Evidence, confidence: Array, thresholds: Array) -> Array:
     """Make the uses of a defined short form stand or fall together, in its long form's type if any.
 
     A use that is part of a longer name, or touches a letter or digit, keeps its own confidence.
@@ -48,7 +46,7 @@ def agree_on_short_forms(
     passing[evidence.site, evidence.type] = confidence * (confidence >= thresholds[evidence.type])
     own, best = passing[long, kinds], passing[long].max(axis=1)
     agreed = confidence.copy()
-    agreed[rows] = np.where(own < best, 0, np.maximum(mean, own * follows[rows]))
+    agreed[rows] = np.where(own < best, 0, np.maximum(mean, own))
     return agreed
 
 

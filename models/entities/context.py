@@ -86,7 +86,7 @@ def _features(context: Context, on: Array, far: int, cover: Array, bounds: Array
     for sentence in range(len(context.sentences) - 1):
         first, last = context.sentences[sentence], context.sentences[sentence + 1] - 1
         match = _cover(context, match, first, last + 1, cover)
-        compound_first = compound_end = np.int64(first)
+        compound_first = compound_end = first
         letters = shapes = before = np.uint64(0)
         for token in range(first, last + 1):
             here = np.uint64(word[token])

@@ -18,6 +18,8 @@ from medlode.models.tokens import Tokens
 
 WIDTH = 40
 CHANCE = 0  # the item that is the CRF's own probability
+LONG_FORM_ENDS = 8  # of a short form: the chance that a span of its type ends its long form
+LONG_FORM_NAMED = 29  # of a short form: whether its long form is a name of its type
 OVERLAPS = 19  # two items: the chance that another span of its type holds its first token, and its last
 TOUCHES = 32  # two items: whether a letter or digit touches it on the left, and on the right
 _WORTH_A_LOOK = 0.03
@@ -140,7 +142,7 @@ def _document_evidence(
     # As a short form.
     item[6], item[7] = long >= 0, tail >= 0 and long < 0
     ending = sums.ending[tail, kind] if tail >= 0 else 0
-    item[8], item[9] = ending * item[6], ending * item[7]
+    item[LONG_FORM_ENDS], item[9] = ending * item[6], ending * item[7]
     item[10] = sites.chance[long, kind] if long >= 0 else 0
     item[11] = _best_other(sums.ending, tail, kind) if tail >= 0 else 0
     # As a long form, or the end of one.
@@ -201,7 +203,9 @@ def _gather(
                 ):
                     _document_evidence(sites, sums, site, kind, low, origin, tail, out.items[row])
                     _name_evidence(classes[site], masks[kind], out.items[row, 26:])
-                    _name_evidence(classes[long] if long >= 0 else 0, masks[kind], out.items[row, 29:])
+                    _name_evidence(
+                        classes[long] if long >= 0 else 0, masks[kind], out.items[row, LONG_FORM_NAMED:]
+                    )
                     out.site[row], out.type[row] = site, kind
                     count += 1
     return count
@@ -212,7 +216,9 @@ def gather_evidence(tokens: Tokens, sites: Sites, clues: Clues, masks: Array) ->
     known = sites, clues, _classes(sites, clues.matches), masks
     count = len(sites.first) * 3 // 2 + 1
     while True:
-        out = Evidence(*np.empty((2, count), np.int32), np.empty((count, WIDTH), np.float32))
+        out = Evidence(
+            np.empty(count, np.int32), np.empty(count, np.int32), np.empty((count, WIDTH), np.float32)
+        )
         count = _gather(tokens.text, tokens.start, tokens.end, tokens.document_tokens, *known, out)
         if count < len(out.site):
             return Evidence(*(array[:count] for array in out))

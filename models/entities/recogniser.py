@@ -14,11 +14,18 @@ from medlode.models.bundle import load_arrays, save_arrays
 from medlode.models.crf.decoder import Decoder
 from medlode.models.crf.weights import Crf
 from medlode.models.entities.choice import agree_on_short_forms, choose
-from medlode.models.entities.evidence import CHANCE, WIDTH, Evidence, gather_evidence
+from medlode.models.entities.evidence import (
+    CHANCE,
+    LONG_FORM_ENDS,
+    LONG_FORM_NAMED,
+    WIDTH,
+    Evidence,
+    gather_evidence,
+)
 from medlode.models.entities.families import FAMILIES
 from medlode.models.entities.featurizer import Clues, FeaturesSpec, Featurizer
 from medlode.models.entities.network import Network, rescore
-from medlode.models.entities.rules import BEYOND_DOUBT, doubtful_genes, follows_long_form, ruled_in, ruled_out
+from medlode.models.entities.rules import BEYOND_DOUBT, doubtful_genes, ruled_in, ruled_out
 from medlode.models.entities.sites import FLOOR, Sites, find_sites
 from medlode.models.spans import Spans
 from medlode.models.tokens import Tokens
@@ -70,10 +77,10 @@ class Recogniser:
         by_rule = np.array([model.rule_precision for model in models])[evidence.type]
         confidence = np.maximum(confidence, by_rule * (sites.rule[evidence.site] == evidence.type))
         if any(model.network for model in models):
-            confidence = agree_on_short_forms(
-                sites, evidence, confidence, thresholds, follows_long_form(*places)
-            )
-        doubtful = doubtful_genes(*places, self.featurizer.words) & (sites.long_form[evidence.site] < 0)
+            confidence = agree_on_short_forms(sites, evidence, confidence, thresholds)
+        unsupported = evidence.items[:, LONG_FORM_ENDS] + evidence.items[:, LONG_FORM_NAMED] == 0
+        is_defined = sites.long_form[evidence.site] >= 0
+        doubtful = np.where(is_defined, unsupported, doubtful_genes(*places, self.featurizer.words))
         barred = ruled_out(*places) | doubtful & (confidence < BEYOND_DOUBT)
         return choose(sites, evidence, confidence * ~barred, thresholds, clues.abbreviations, names)
 

@@ -16,7 +16,8 @@ from medlode.models.lexicon.layout import NameClass
 from medlode.models.lexicon.matching import Matches
 from medlode.models.tokens import Tokens
 
-BEYOND_DOUBT = 0.9  # the confidence that one of `doubtful_genes` needs, unless its document defines it
+# The confidence that a short form needs where its definition, or else its usual sense, is against its type.
+BEYOND_DOUBT = 0.75
 _SHORTEST_PHRASE = 10  # bytes
 _DISEASE = NameClass.MESH_DISEASE | NameClass.ONTOLOGY_DISEASE
 _SCIENTIFIC = NameClass.SPECIES | NameClass.SAME_CASE
@@ -80,14 +81,3 @@ def doubtful_genes(
     senses = words.acronym_senses(tokens.words.take(distinct))
     doubtful[doubtful] = (senses[:, list(FAMILIES).index("gene")] == 1)[inverse]
     return doubtful
-
-
-def follows_long_form(
-    tokens: Tokens, first: Array, end: Array, kinds: Array, type_names: Sequence[str]
-) -> Array:
-    """Which candidates, if they are short forms, are mentions just because their long form is.
-
-    All but chemicals of two characters, which CHEMDNER's labels mostly leave out. Their own evidence decides.
-    """
-    is_chemical = np.array([name == "chemical" for name in type_names])[kinds]
-    return ~is_chemical | (tokens.end_char[end - 1] - tokens.start_char[first] > 2)

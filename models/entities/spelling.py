@@ -75,10 +75,10 @@ def pieces(lowered: pa.Array, reach: int = 0) -> tuple[Array, Array]:
 def _shapes(data: Array, offsets: Array, classes: Array, out: Array) -> None:
     for word in range(out.shape[1]):
         full = brief = np.uint64(1)
-        at, length, previous = np.int64(offsets[word]), 0, -1
+        at, length, previous = offsets[word], 0, -1
         while at < offsets[word + 1]:
             code, size = decode(data, at)
-            kind = np.int64(class_of(classes, code))
+            kind = class_of(classes, code)
             shown = code + 8 if kind == SYMBOL else kind
             if length < _SHAPE_LENGTH:
                 full = mix(full, shown)

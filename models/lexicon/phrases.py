@@ -9,6 +9,7 @@ import pyarrow as pa
 from medlode.kernels import Array
 from medlode.models.lexicon.keys import range_keys, word_table
 from medlode.models.lexicon.layout import SHORTEST_BAG, SMALL
+from medlode.models.ranges import ranges
 
 
 class Keys(NamedTuple):
@@ -31,13 +32,6 @@ def first_equal(wanted: Array, offered: Array) -> Array:
     order = np.argsort(offered, kind="stable")
     found = order[np.minimum(np.searchsorted(offered[order], wanted), len(order) - 1)]
     return np.where(offered[found] == wanted, found, -1)
-
-
-def ranges(first: Array, end: Array) -> tuple[Array, Array]:
-    """The positions in each range in turn, and the bounds of each range among them."""
-    bounds = np.zeros(len(first) + 1, np.int32)
-    np.cumsum(end - first, out=bounds[1:])
-    return np.repeat(first - bounds[:-1], end - first) + np.arange(bounds[-1], dtype=np.int32), bounds
 
 
 class Phrases(NamedTuple):

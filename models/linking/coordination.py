@@ -8,7 +8,8 @@ import pyarrow.compute as pc
 
 from medlode.kernels import Array
 from medlode.models.lexicon.keys import FLAGS, LENGTH, NUMBER
-from medlode.models.lexicon.phrases import Phrases, ranges
+from medlode.models.lexicon.phrases import Phrases
+from medlode.models.ranges import ranges
 
 _CONJUNCTIONS = ["and", "or", "/", ",", "&"]
 _MOST_PARTS = 8

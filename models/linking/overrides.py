@@ -18,9 +18,10 @@ from medlode.models.lexicon.keys import (
 )
 from medlode.models.lexicon.layout import ACRONYM, PHRASE, SMALL
 from medlode.models.lexicon.matching import NameTable
-from medlode.models.lexicon.phrases import Phrases, ranges
+from medlode.models.lexicon.phrases import Phrases
 from medlode.models.lexicon.table import Entries, add_to_filter, empty_filter, pack
 from medlode.models.lexicon.user_names import UserName
+from medlode.models.ranges import ranges
 from medlode.models.tokens import Tokens
 
 _LONGEST_ACRONYM = 5  # a name in capitals of up to so many letters matches only in capitals

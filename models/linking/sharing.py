@@ -10,9 +10,10 @@ from medlode.kernels import Array
 from medlode.models.lexicon.keys import FLAGS, NUMBER
 from medlode.models.lexicon.layout import ACRONYM, Target
 from medlode.models.lexicon.matching import NameTable
-from medlode.models.lexicon.phrases import Phrases, first_equal, ranges
+from medlode.models.lexicon.phrases import Phrases, first_equal
 from medlode.models.linking.lookup import Hits, look_up
 from medlode.models.linking.resolver import resolve
+from medlode.models.ranges import ranges
 from medlode.models.tokens import Tokens
 
 _SPREAD = np.uint64(0xD6E8FEB86659FD93)

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from medlode.kernels import Array
+from medlode.models.ranges import owned_ranges
 from medlode.models.tokens import Tokens
 
 SUBJECT, OBJECT = 1, 2
@@ -38,13 +39,6 @@ class Mentions(NamedTuple):
     document: Array
 
 
-def ranges(starts: Array, ends: Array) -> tuple[Array, Array]:
-    """Every number of each range `starts[i]:ends[i]`, as the arrays of `i` and of the number."""
-    counts = np.maximum(ends - starts, 0)
-    owner = np.repeat(np.arange(len(starts), dtype=np.int32), counts)
-    return owner, (np.arange(len(owner)) + (starts - np.cumsum(counts) + counts)[owner]).astype(np.int32)
-
-
 def best_of_groups(groups: Array, scores: Array) -> Array:
     """The position of the highest score in each group, the earliest of equals, in order of group."""
     order = np.lexsort((-scores, groups))
@@ -67,7 +61,7 @@ def entity_pairs(mentions: Mentions, pairs: Array, symmetric: bool) -> Array:
 
 def _sentence_pairs(tokens: Tokens, mentions: Mentions, symmetric: bool) -> Array:
     limit = np.minimum(mentions.end + REACH, tokens.sentences[mentions.sentence + 1])
-    pairs = np.stack(ranges(np.arange(len(limit)) + 1, np.searchsorted(mentions.first, limit)), 1)
+    pairs = np.stack(owned_ranges(np.arange(len(limit)) + 1, np.searchsorted(mentions.first, limit)), 1)
     if not symmetric:
         pairs = np.concatenate([pairs, pairs[:, ::-1]], 1).reshape(-1, 2)
     return pairs[(mentions.role[pairs[:, 0]] & SUBJECT > 0) & (mentions.role[pairs[:, 1]] & OBJECT > 0)]
@@ -87,7 +81,7 @@ def _distant_pairs(tokens: Tokens, mentions: Mentions, near: Array) -> Array:
     ]
     owners = mentions.document[entities[main]]
     low, high = (np.searchsorted(owners, mentions.document[objects], side) for side in ("left", "right"))
-    which, rank = ranges(low, np.minimum(high, low + MAIN_SUBJECTS))
+    which, rank = owned_ranges(low, np.minimum(high, low + MAIN_SUBJECTS))
     objects, main = objects[which], main[rank]
 
     after = np.searchsorted(

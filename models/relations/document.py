@@ -8,8 +8,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from medlode.kernels import Array, hash_strings
+from medlode.models.ranges import owned_ranges
 from medlode.models.relations import cues, words
-from medlode.models.relations.candidates import best_of_groups, entity_pairs, group_maximum, ranges
+from medlode.models.relations.candidates import best_of_groups, entity_pairs, group_maximum
 from medlode.models.relations.classifier import PairClassifier, split_like
 from medlode.models.relations.features import View, fixed_features, hash_views
 from medlode.models.relations.linear import INNER_FOLDS, Features, Linear, as_matrix, fit_held_out, sigmoid
@@ -84,7 +85,7 @@ class Evidence:
         bounds = [
             np.searchsorted(scene.mentions.document, self.documents, side) for side in ("left", "right")
         ]
-        owner, units = ranges(scene.places[bounds[0], SENTENCE_FIRST], scene.places[bounds[1] - 1, -1])
+        owner, units = owned_ranges(scene.places[bounds[0], SENTENCE_FIRST], scene.places[bounds[1] - 1, -1])
         lengths = np.bincount(owner, minlength=size)
         found = np.bincount(
             owner * cues.CUE_COUNT + scene.rows[units, words.CUE], minlength=size * cues.CUE_COUNT
@@ -97,7 +98,9 @@ class Evidence:
         objects = _short(self.scene.mentions.key[self.entities[:, 1]])
         subjects = self.entities[:, 0].astype(np.int64) << 32
         listed = self.hierarchy.concepts
-        narrow, row = ranges(np.searchsorted(listed, objects), np.searchsorted(listed, objects, "right"))
+        narrow, row = owned_ranges(
+            np.searchsorted(listed, objects), np.searchsorted(listed, objects, "right")
+        )
         keys, wanted = subjects + objects, subjects[narrow] + self.hierarchy.ancestors[row]
         order = np.argsort(keys)
         broad = order[np.searchsorted(keys[order], wanted).clip(max=len(keys) - 1)]

@@ -69,7 +69,7 @@ def score_relations(
     gold = {d.doc_id: {(one, other) for found, one, other in d.relations if found == kind} for d in documents}
     predicted: dict[str, dict[tuple[str, ...], float]] = {doc_id: {} for doc_id in gold}
     for row in relations.to_pylist():
-        if row["relation"] == name:
+        if row["relation"] == name and row["doc_id"] in gold:
             ids = tuple(row[side].removeprefix("MESH:") for side in ("subject", "object"))
             predicted[row["doc_id"]][ids] = row["confidence"]
     return score_sets((gold[doc_id], predicted[doc_id]) for doc_id in gold) if any(gold.values()) else None

@@ -66,18 +66,6 @@ def sentence_table(documents: Sequence[PairDocument], split: Callable[[pa.Table]
     return table.append_column("sentences", pa.array(sentences, schemas.SENTENCES))
 
 
-def token_ranges(tokens: Tokens, spans: Sequence[tuple[int, str, int, int]]) -> tuple[Array, Array]:
-    """The tokens that cover each (document, passage, start, end), cut at the end of the first's sentence."""
-    sentence = tokens.sentence_of(np.arange(len(tokens.word)))
-    owner = np.repeat(np.arange(len(tokens.documents) - 1), np.diff(tokens.documents))
-    passage = (2 * owner + tokens.passage)[sentence] << 32
-    rows = [((2 * document + (name == "abstract")) << 32, start, end) for document, name, start, end in spans]
-    origin, start, end = np.array(rows, np.int64).reshape(-1, 3).T
-    first = np.searchsorted(passage + tokens.end_char, origin + start, "right")
-    last = np.searchsorted(passage + tokens.start_char, origin + end)
-    return first, np.minimum(last, tokens.sentences[1:][sentence[np.minimum(first, len(sentence) - 1)]])
-
-
 def _given_parse(documents: Sequence[PairDocument], tokens: Tokens) -> Parser:
     """A parser that answers with the corpus's own segments."""
     from medlode.models.syntax.parser import Parse
@@ -89,7 +77,7 @@ def _given_parse(documents: Sequence[PairDocument], tokens: Tokens) -> Parser:
     segments = [(row, segment) for row, document in enumerate(documents) for segment in document.segments]
     words = [(row, word) for row, segment in segments for word in segment.words]
     columns = (
-        *token_ranges(tokens, [(row, "abstract", word.start_char, word.end_char) for row, word in words]),
+        *tokens.covering([(row, "abstract", word.start_char, word.end_char) for row, word in words]),
         [number(CRAVEN_TAGS, word.tag, "UNK") for _, word in words],
         np.cumsum([0, *(len(segment.words) for _, segment in segments)]),
         [number(SEGMENT_TYPES, segment.type, "OTHER") for _, segment in segments],
@@ -143,7 +131,7 @@ def make_examples(
         for place, label in enumerate(document.labels)
         if relation.role_of(label.type) or not named
     ]
-    first, end = token_ranges(tokens, [(row, x.passage, x.start_char, x.end_char) for row, _, x in found])
+    first, end = tokens.covering([(row, x.passage, x.start_char, x.end_char) for row, _, x in found])
     roles = np.array([relation.role_of(x.type) if named else SUBJECT | OBJECT for *_, x in found], np.int32)
     keys = hash_strings(pa.array([entity_of(documents[row], label) for row, _, label in found], pa.string()))
     order = np.lexsort((end, first))

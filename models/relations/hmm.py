@@ -11,8 +11,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from medlode.kernels import Array
+from medlode.models.ranges import owned_ranges
 from medlode.models.relations import lattice
-from medlode.models.relations.candidates import OBJECT, SUBJECT, ranges
+from medlode.models.relations.candidates import OBJECT, SUBJECT
 from medlode.models.relations.scene import END, FIRST, SENTENCE_FIRST, Scene
 from medlode.models.relations.words import SEGMENT, TAG, WORD
 from medlode.models.syntax.tags import CRAVEN_TAGS, SEGMENT_TYPES
@@ -65,7 +66,7 @@ class Sentences:
         _, chosen, self.of_pair = np.unique(scene.mentions.sentence[pairs[:, 0]], True, True)
         spans = scene.places[pairs[chosen, 0], SENTENCE_FIRST:]
         self.bounds = np.cumsum([0, *np.diff(spans).ravel()])
-        self.scene, self.units = scene, ranges(*spans.T)[1]
+        self.scene, self.units = scene, owned_ranges(*spans.T)[1]
         rows, starts = scene.rows[self.units], np.diff(scene.segment[self.units], prepend=-1) != 0
         self.segment = np.cumsum(starts) - 1
         self.pairs = np.searchsorted(self.units, scene.places[pairs, FIRST])  # as words
@@ -81,7 +82,7 @@ class Sentences:
         of_word, of_segment = np.zeros((2, len(self.units)), np.int32)
         for side, role in enumerate((SUBJECT, OBJECT)):
             first = self.pairs[chosen, side]
-            of_word[ranges(first, first + self.lengths[chosen, side])[1]] |= role
+            of_word[owned_ranges(first, first + self.lengths[chosen, side])[1]] |= role
             of_segment[self.segment[first]] |= role
         return of_word, of_segment[self.segment]
 

@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from medlode.kernels import Array, kernel
+from medlode.models.ranges import owned_ranges
 from medlode.models.relations import cues
-from medlode.models.relations.candidates import Mentions, ranges
+from medlode.models.relations.candidates import Mentions
 from medlode.models.relations.words import (
     CODE_ROW,
     CUE,
@@ -148,7 +149,7 @@ class Scene:
         assert self.parser is not None
         sentences, chosen = np.unique(self.mentions.sentence[mentions], return_index=True)
         parse = self.parser(self.tokens, sentences, self.mentions.first, self.mentions.end)
-        units = ranges(*self.places[mentions[chosen], SENTENCE_FIRST:].T)[1]
+        units = owned_ranges(*self.places[mentions[chosen], SENTENCE_FIRST:].T)[1]
         word = parse.word_of(self.token[units])
         segment = parse.segment_of(word)
         kind = parse.segment_type[segment]

@@ -16,7 +16,8 @@ from medlode.kernels import Array
 from medlode.models.bundle import Bundle
 from medlode.models.lexicon.catalogue import Catalogue
 from medlode.models.lexicon.layout import squash
-from medlode.models.relations.candidates import Relation, ranges
+from medlode.models.ranges import owned_ranges
+from medlode.models.relations.candidates import Relation
 from medlode.models.relations.relator import Arguments
 from medlode.models.relations.scene import Parser
 from medlode.models.syntax.tags import CRAVEN_TAGS, SEGMENT_TYPES
@@ -229,7 +230,7 @@ def label_sentences(
     if parser and rows:
         stated = np.array([sentence for sentence, row in rows.items() if row["positive"]], np.int32)
         owners = np.unique(np.searchsorted(tokens.documents, stated, "right") - 1)
-        others = ranges(tokens.documents[owners], tokens.documents[owners + 1])[1]
+        others = owned_ranges(tokens.documents[owners], tokens.documents[owners + 1])[1]
         rows = dict(_blank_rows(documents, tokens, others)) | rows
         _add_segments(rows, tokens, linked, parser, domains_of(relation))
     return pa.Table.from_pylist([rows[sentence] for sentence in sorted(rows)], SENTENCES)

@@ -7,9 +7,10 @@ import numpy as np
 import pyarrow.compute as pc
 
 from medlode.kernels import Array
+from medlode.models.ranges import ranges
 from medlode.models.syntax.taggers import Chunker, PosTagger, chunk_starts
 from medlode.models.syntax.tags import CRAVEN_TAGS, POS_TAGS, SEGMENT_TYPES
-from medlode.models.syntax.words import as_tokens, ranges, word_starts, words_at
+from medlode.models.syntax.words import as_tokens, word_starts, words_at
 from medlode.models.tokens import Tokens
 
 _NOUN, _DASH = POS_TAGS.index("NN"), POS_TAGS.index(":")
@@ -42,7 +43,7 @@ def _united(tokens: Tokens, sentences: Array, first: Array, end: Array) -> tuple
     order = np.argsort(first)
     first, end = first[order], end[order]
     low, high = (np.searchsorted(first, tokens.sentences[sentences + side]) for side in (0, 1))
-    chosen = ranges(low, high)
+    chosen = ranges(low, high)[0]
     first, end = (
         first[chosen],
         np.minimum(end[chosen], np.repeat(tokens.sentences[sentences + 1], high - low)),
@@ -70,7 +71,7 @@ class ShallowParser:
         """
         first, end = _united(tokens, sentences, join_first, join_end)
         opens = word_starts(tokens, sentences)
-        opens[ranges(first + 1, end)] = False
+        opens[ranges(first + 1, end)[0]] = False
         whole = words_at(tokens, sentences, opens)
         batch = as_tokens(tokens, whole, sentences)
         tags = self.pos.tag(batch)
@@ -82,7 +83,7 @@ class ShallowParser:
         beside = np.concatenate([first[~opens[first]] - 1, end[~opens[end]]])
         links = beside[_is_symbol(tokens, beside)]
         opens[links] = opens[links + 1] = True
-        opens[ranges(first + 1, end)] = False
+        opens[ranges(first + 1, end)[0]] = False
         opens[first] = opens[end] = True
         words = words_at(tokens, sentences, opens)
         is_whole = np.zeros(len(opens), bool)

@@ -7,6 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from medlode.kernels import Array, inline, kernel
+from medlode.models.ranges import ranges
 from medlode.models.tokens import Tokens, make_tokens
 
 PLAIN, OPENER, CLOSER, ALONE, SEMICOLON, TRAILING, PERIOD, APOSTROPHE, LETTER_S = range(9)
@@ -93,12 +94,6 @@ def _mark_words(
                 opens[first] = opens[end] = True
 
 
-def ranges(first: Array, end: Array) -> Array:
-    """The integers of each range `first:end`, one range after another."""
-    sizes = end - first
-    return np.repeat(end - np.cumsum(sizes), sizes) + np.arange(sizes.sum())
-
-
 def word_starts(tokens: Tokens, sentences: Array) -> Array:
     """Whether each token of the chosen sentences starts a word. Other tokens' values mean nothing."""
     role = _ROLES[np.asarray(pc.index_in(tokens.words, _SYMBOL_WORDS).fill_null(-1))].take(tokens.word)
@@ -112,7 +107,7 @@ def words_at(tokens: Tokens, sentences: Array, opens: Array) -> Words:
     """The words of the chosen sentences, which start where `opens` says."""
     edges = np.flatnonzero(opens).astype(np.int32)
     low, high = (np.searchsorted(edges, tokens.sentences[sentences + side]) for side in (0, 1))
-    chosen = ranges(low, high)
+    chosen = ranges(low, high)[0]
     return Words(edges[chosen], edges[chosen + 1], np.append(0, np.cumsum(high - low)).astype(np.int32))
 
 

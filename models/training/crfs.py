@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -59,10 +60,10 @@ def fit_crf(
 
     digest = hashlib.sha256(repr((__version__, spec, seed, states)).encode())
     for array in (tokens.word, *data[2], *context):
-        digest.update(np.ascontiguousarray(array).ravel())
+        digest.update(np.ascontiguousarray(array).ravel().data)
     saved = cache / f"{digest.hexdigest()[:24]}.npz"
     if not saved.exists():
-        penalties = {"c1": spec.c1[0], "c2": spec.c2[0]}
+        penalties: dict[str, Any] = {"c1": spec.c1[0], "c2": spec.c2[0]}
         if spec.trainer == "adagrad":
             crf = adagrad.fit(
                 *data,

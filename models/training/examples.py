@@ -17,7 +17,6 @@ from medlode.labelled import LabelledDocument
 from medlode.models.crf.features import TokenFeatures, column
 from medlode.models.scoring import labels_of
 from medlode.models.tokens import Tokens
-from medlode.schemas import PASSAGES
 
 
 @dataclass(frozen=True)
@@ -83,24 +82,20 @@ def without(examples: Sequence[Example], known: Collection[str]) -> list[Example
 def gold_ranges(documents: Sequence[LabelledDocument], tokens: Tokens) -> tuple[Array, Array]:
     """The labels as token ranges, longest first. One that cuts a token or crosses a sentence is left out."""
     places = [
-        (2 * number + PASSAGES.index(label.passage), label.start_char, label.end_char)
+        (number, label.passage, label.start_char, label.end_char)
         for number, document in enumerate(documents)
         for label in document.labels
     ]
-    passage, start, end = np.array(places, np.int64).reshape(-1, 3).T
-    everyone = np.arange(len(tokens.word))
-    owner = (2 * tokens.document_of(everyone) + tokens.passage[tokens.sentence_of(everyone)]).astype(
-        np.int64
-    ) << 32
-    starts, ends = np.append(owner | tokens.start_char, -1), np.append(owner | tokens.end_char, -1)
-    first, last = (
-        np.searchsorted(starts[:-1], passage << 32 | start),
-        np.searchsorted(ends[:-1], passage << 32 | end),
-    )
-    exact = (starts[first] == passage << 32 | start) & (ends[last] == passage << 32 | end) & (first <= last)
-    kept = np.flatnonzero(exact & (tokens.sentence_of(first) == tokens.sentence_of(last)))
-    kept = kept[np.argsort((first - last)[kept], kind="stable")]
-    return first[kept].astype(np.int32), last[kept].astype(np.int32) + 1
+    first, end = tokens.covering(places)
+    wanted = np.array([place[2:] for place in places]).reshape(-1, 2)
+    kept = np.flatnonzero(first < end)
+    kept = kept[
+        (
+            np.column_stack([tokens.start_char[first[kept]], tokens.end_char[end[kept] - 1]]) == wanted[kept]
+        ).all(axis=1)
+    ]
+    kept = kept[np.argsort((first - end)[kept], kind="stable")]
+    return first[kept].astype(np.int32), end[kept].astype(np.int32)
 
 
 def states_of(tokens: Tokens, first: Array, end: Array, scheme: str, order: int) -> list[list[str]]:

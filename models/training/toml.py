@@ -1,6 +1,7 @@
 """Fills dataclasses from TOML, and names whatever does not fit."""
 
 import difflib
+import glob
 import tomllib
 import types
 from dataclasses import MISSING, fields, is_dataclass
@@ -29,6 +30,11 @@ def _table(kind: Any, value: Any, where: str, root: Path) -> Any:
     return kind(**{key: _convert(hints[key], item, f"{where}.{key}", root) for key, item in value.items()})
 
 
+def _matches(item: Any, root: Path) -> list[Any]:
+    """A pattern with `*` stands for the files that match it, if any."""
+    return sorted(glob.glob(item, root_dir=root)) if isinstance(item, str) and "*" in item else [item]
+
+
 def _convert(kind: Any, value: Any, where: str, root: Path) -> Any:
     origin, inner = get_origin(kind), get_args(kind)
     if origin is types.UnionType:  # `X | None`, where None means that the key is left out
@@ -36,9 +42,10 @@ def _convert(kind: Any, value: Any, where: str, root: Path) -> Any:
     if is_dataclass(kind):
         return _table(kind, value, where, root)
     if origin is tuple:
-        return tuple(
-            _convert(inner[0], item, where, root) for item in (value if type(value) is list else [value])
-        )
+        items = value if type(value) is list else [value]
+        if inner[0] is Path:
+            items = [found for item in items for found in _matches(item, root)]
+        return tuple(_convert(inner[0], item, where, root) for item in items)
     if origin is dict and isinstance(value, dict):
         return {key: _convert(inner[1], item, f"{where}.{key}", root) for key, item in value.items()}
     if kind is Path and isinstance(value, str):

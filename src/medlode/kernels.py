@@ -23,7 +23,7 @@ class _QuickCache(FunctionCache):
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         rtsys.initialize(target_context)
-        return self._load_overload(sig, target_context)  # type: ignore[attr-defined]
+        return self._load_overload(sig, target_context)
 
 
 def kernel(function: Function) -> Function:
@@ -35,7 +35,8 @@ def kernel(function: Function) -> Function:
 
 def inline(function: Function) -> Function:
     """A small step of other kernels. It may not allocate, which spares it reference counting."""
-    return numba.njit(_nrt=False, forceinline=True, error_model="numpy", no_cfunc_wrapper=True)(function)
+    options: Any = {"_nrt": False, "forceinline": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+    return numba.njit(**options)(function)
 
 
 @inline

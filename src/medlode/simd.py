@@ -9,9 +9,11 @@ from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
-from numba import types
+from numba import extending, types
 from numba.core import cgutils
-from numba.extending import intrinsic, models, overload, register_model
+from numba.extending import models, overload, register_model
+
+intrinsic: Any = extending.intrinsic  # its callers leave out the first argument, which its type does not say
 
 LANES = 8
 _VECTOR = ir.VectorType(ir.DoubleType(), LANES)
@@ -29,9 +31,9 @@ _LANES = Lanes()
 register_model(Lanes)(lambda manager, kind: models.PrimitiveModel(manager, kind, _VECTOR))
 
 
-def _pointer(context: Any, builder: Any, kind: Any, array: Any, at: Any, count: int) -> Any:
-    """A pointer to `count` items of a contiguous array, from the flat position `at`. Bounds checks apply."""
-    array = context.make_array(kind)(context, builder, array)
+def _pointer(context: Any, builder: Any, kind: Any, place: Any, count: int) -> Any:
+    """A pointer to `count` items at a place: a contiguous array and a flat position. Bounds checks apply."""
+    array, at = context.make_array(kind)(context, builder, place[0]), place[1]
     if context.enable_boundscheck:
         for index in (at, builder.add(at, at.type(count - 1))):
             cgutils.do_boundscheck(context, builder, index, array.nitems)
@@ -59,7 +61,7 @@ def load(_: Any, array: Any, at: Any) -> Any:
     """Eight `float32` or `float64` items."""
 
     def emit(context: Any, builder: Any, _: Any, given: Any) -> Any:
-        vector = builder.load(_pointer(context, builder, array, *given, LANES), align=4)
+        vector = builder.load(_pointer(context, builder, array, given, LANES), align=4)
         return vector if array.dtype == types.float64 else builder.fpext(vector, _VECTOR)
 
     return _LANES(array, types.intp), emit
@@ -70,7 +72,7 @@ def store(_: Any, array: Any, at: Any, lanes: Any) -> Any:
     """Write eight `float64` items."""
 
     def emit(context: Any, builder: Any, _: Any, given: Any) -> None:
-        builder.store(given[2], _pointer(context, builder, array, *given[:2], LANES), align=8)
+        builder.store(given[2], _pointer(context, builder, array, given[:2], LANES), align=8)
 
     return types.void(array, types.intp, lanes), emit
 
@@ -80,8 +82,8 @@ def add_four(_: Any, target: Any, to: Any, source: Any, start: Any, factor: Any)
     """`target[to : to + 4] += factor * source[start : start + 4]`, in `float32`."""
 
     def emit(context: Any, builder: Any, _: Any, given: Any) -> None:
-        place = _pointer(context, builder, target, *given[:2], 4)
-        added = builder.load(_pointer(context, builder, source, *given[2:4], 4), align=4)
+        place = _pointer(context, builder, target, given[:2], 4)
+        added = builder.load(_pointer(context, builder, source, given[2:4], 4), align=4)
         added = builder.fmul(added, _spread(builder, given[4], 4))
         builder.store(builder.fadd(builder.load(place, align=4), added), place, align=4)
 

@@ -47,6 +47,11 @@ def test_a_short_form_means_what_its_document_says(tagger, long_form, type):
     assert [mention[1:] for mention in mentions if mention[0] == "PAH"] == [meaning] * 3
 
 
+def test_a_short_form_of_two_letters_follows_its_long_form_too(tagger):
+    mentions = found(tagger, "Striatal dopamine (DA) was depleted. DA release fell.")
+    assert mentions == [(text, "chemical", "MESH:D004298") for text in ("dopamine", "DA", "DA")]
+
+
 def test_a_short_form_of_something_else_is_no_entity(tagger):
     mentions = found(
         tagger, "We used a clinical assessment tool (CAT). CAT expression was scored, and CAT rose."

@@ -7,7 +7,6 @@ from medlode.cli.jobs import counted, job_command
 from medlode.cli.progress import Progress, plain
 from medlode.errors import UsageError
 from medlode.pipelines.runners import LaunchOptions
-from medlode.store.addresses import scheme_of
 
 
 def _number(name: str, default: int, help: str, low: int = 1, high: int | None = None) -> Any:
@@ -67,6 +66,7 @@ def command(
     """
     from medlode.models.words.induction import InduceSpec
     from medlode.pipelines.induce import induce
+    from medlode.store.addresses import scheme_of
 
     if not inputs and not corpora:
         raise UsageError("There is no text to learn from; give at least one INPUT or --corpus.")
