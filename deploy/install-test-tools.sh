@@ -28,11 +28,11 @@ need() {
     if has "$1"; then ln -sf "$(command -v "$1")" "$tools/bin/$1"; else provide "$@"; fi
 }
 
-# Flink 1.20 runs on Java 11 and 17, not on later ones.
-if [ -x "$tools/bin/java" ] || java -version 2>&1 | grep -Eq 'version "(11|17)\.'; then
-    need java openjdk=17 openjdk-17-jre-headless
+# Flink 1.20 runs on Java 11 and 17, not on later ones. OnLoopback.java needs the compiler.
+if [ -x "$tools/bin/java" ] || java --list-modules 2>&1 | grep -Eq '^jdk\.compiler@(11|17)'; then
+    need java openjdk=17 openjdk-17-jdk-headless
 else
-    provide java openjdk=17 openjdk-17-jre-headless
+    provide java openjdk=17 openjdk-17-jdk-headless
 fi
 
 if ! cmp -s deploy/flink/pom.xml "$tools/jars/pom.xml"; then

@@ -28,12 +28,13 @@ _OPENED = ("lang", "lang.reflect", "io", "net", "nio", "text", "time", "util", "
 _JVM = [
     *(f"--add-opens=java.base/java.{package}=ALL-UNNAMED" for package in _OPENED),
     *("--add-opens=java.base/java.util.concurrent.atomic=ALL-UNNAMED", "-Djava.net.preferIPv4Stack=true"),
+    "-XX:MaxDirectMemorySize=16g",  # a ceiling; the slots decide how much is taken
     *("-Xmx512m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1"),  # the JVMs only pass keys around
 ]
 _MEMORY = {
     **{"framework.heap.size": "128m", "task.heap.size": "384m", "managed.size": "64m"},
     **{"framework.off-heap.size": "128m", "task.off-heap.size": "0m", "jvm-metaspace.size": "256m"},
-    **{"network.min": "64m", "network.max": "64m", "jvm-overhead.min": "192m", "jvm-overhead.max": "192m"},
+    **{"jvm-overhead.min": "192m", "jvm-overhead.max": "192m"},
 }
 
 
@@ -122,12 +123,14 @@ class Flink(Processes):
 
     def start_java(self, name: str, main: str, *arguments: object) -> None:
         java = [TOOLS / "bin" / "java", *_JVM, f"-Djava.io.tmpdir={self.folder}", "-cp", TOOLS / "jars" / "*"]
+        java.append(Path(__file__).resolve().with_name("OnLoopback.java"))
         # Beam's jars hold Google's client, which has no business here.
         self.start(name, [*java, main, *arguments], NO_GCE_CHECK="true", FLINK_CONF_DIR=str(self.folder))
 
     def start_task_manager(self, name: str, slots: int = 1) -> None:
         main = "org.apache.flink.runtime.taskexecutor.TaskManagerRunner"
         settings = [f"-Dtaskmanager.resource-id={name}", f"-Dtaskmanager.numberOfTaskSlots={slots}"]
+        settings += [f"-Dtaskmanager.memory.network.{end}={96 * slots}m" for end in ("min", "max")]
         self.start_java(name, main, "--configDir", self.folder, *settings)
 
     def ask(self, path: str) -> Any:

@@ -8,6 +8,9 @@ x-flink: &flink
     FLINK_PROPERTIES: |
       jobmanager.rpc.address: jobmanager
       taskmanager.numberOfTaskSlots: ${SLOTS:-2}
+      taskmanager.memory.process.size: 3g
+      taskmanager.memory.network.fraction: 0.4
+      taskmanager.memory.managed.fraction: 0.1
       restart-strategy.type: fixed-delay
       restart-strategy.fixed-delay.attempts: 3
       restart-strategy.fixed-delay.delay: 30s

@@ -13,6 +13,7 @@ from medlode.pipelines.runners.cluster import Cluster
 from medlode.store.addresses import shown
 
 WORKER_POOL_PORT = 50000
+_NETWORK_MB_FOR_A_SLOT = 80  # the graph's four roots start together, and each reserves 16 MB for its result
 
 
 class Flink(Cluster):
@@ -55,7 +56,8 @@ class Flink(Cluster):
         """Use every slot, each with a Python process of its own."""
         if self.options.is_dry:
             return super().defaults()
-        slots = [manager["slotsNumber"] for manager in self.ask("taskmanagers")["taskmanagers"]]
+        managers = self.ask("taskmanagers")["taskmanagers"]
+        slots = [manager["slotsNumber"] for manager in managers]
         if not slots and not self.value("--parallelism"):
             raise MedlodeError(
                 "Flink has no TaskManagers; start some, or give --parallelism if it starts them on demand."
@@ -71,8 +73,21 @@ class Flink(Cluster):
             f"--parallelism={sum(slots)}",
             f"--sdk_worker_parallelism={max(slots, default=1)}",
             "--environment_cache_millis=10000",  # or Python would start anew between two stages
-            # Slots get a TaskManager's processes in turn, as their stages start. So only if stages start one
-            # after another does each slot tag in a process of its own.
-            *(["--execution_mode_for_batch=BATCH_FORCED"] if max(slots, default=1) > 1 else []),
+            *self._one_process_for_each_slot(managers),
             *([f"--environment_config=localhost:{WORKER_POOL_PORT}"] if is_external else []),
         ]
+
+    def _one_process_for_each_slot(self, managers: list[Any]) -> list[str]:
+        """Slots get a TaskManager's processes in turn, as their stages start. So only if the stages start one
+        after another does each slot tag in a process of its own, and that takes more network memory.
+        """
+        if all(manager["slotsNumber"] == 1 for manager in managers):
+            return []
+        network = (each["memoryConfiguration"]["networkMemory"] / each["slotsNumber"] for each in managers)
+        if min(network) >= _NETWORK_MB_FOR_A_SLOT << 20:
+            return ["--execution_mode_for_batch=BATCH_FORCED"]
+        self.watcher.note(
+            "Some slots may share a Python process, which is slower; give each TaskManager one slot, "
+            f"or {_NETWORK_MB_FOR_A_SLOT} MB of network memory for each."
+        )
+        return []

@@ -44,7 +44,9 @@ def test_a_job_that_has_no_dry_run_does_not_run_in_its_place():
 
 def test_flink_gets_every_slot_and_a_process_for_each_unless_the_user_says_otherwise(monkeypatch):
     answers = {
-        "taskmanagers": {"taskmanagers": [{"slotsNumber": 4}] * 3},
+        "taskmanagers": {
+            "taskmanagers": [{"slotsNumber": 4, "memoryConfiguration": {"networkMemory": 128 << 20}}] * 3
+        },
         "config": {"flink-version": "1.19.3"},
     }
     monkeypatch.setattr(Flink, "ask", lambda _, path: answers[path])
@@ -55,6 +57,7 @@ def test_flink_gets_every_slot_and_a_process_for_each_unless_the_user_says_other
         names = ("parallelism", "sdk_worker_parallelism", "flink_version", "environment_config")
         return [str(options[name]) for name in names], flink.needs_package()
 
+    assert not any("BATCH_FORCED" in option for option in Flink(LaunchOptions(), ()).defaults())
     assert chosen() == (["12", "4", "1.19", "None"], True)
     assert chosen("--parallelism=5", "--environment_type=EXTERNAL") == (
         ["5", "4", "1.19", "localhost:50000"],
