@@ -5,9 +5,9 @@ import os
 import re
 import tempfile
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from concurrent.futures import Future, wait
-from contextlib import contextmanager, nullcontext, suppress
+from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
@@ -38,17 +38,10 @@ def failure(report: str) -> MedlodeError:
     return MedlodeError(f"The job failed ({next(causes, 'no reason given').rstrip('. ')}); {RESUME}.")
 
 
-@contextmanager
-def _quietly() -> Iterator[None]:
-    """Beam raises a failure, but first logs its stack traces, and lets its threads die of it aloud."""
-    level, hook = logging.root.manager.disable, threading.excepthook
+def _silence_beam() -> None:
+    """Beam raises a failure, but also logs its stack traces, and its threads die of it aloud, even later."""
     logging.disable(logging.CRITICAL)
     threading.excepthook = lambda _: None
-    try:
-        yield
-    finally:
-        logging.disable(level)
-        threading.excepthook = hook
 
 
 def _in_background(function: Callable[[], Any]) -> Future[Any]:
@@ -140,8 +133,9 @@ class Cluster:
 
     def launch(self, build: Build) -> None:
         self.check()
-        quiet = _quietly() if self.options.own_process else nullcontext()
-        with quiet, tempfile.TemporaryDirectory(prefix="medlode-") as scratch:
+        if self.options.own_process:
+            _silence_beam()
+        with tempfile.TemporaryDirectory(prefix="medlode-") as scratch:
             self.run(build, Path(scratch))
 
     def run(self, build: Build, scratch: Path) -> None:
