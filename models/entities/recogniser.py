@@ -25,7 +25,13 @@ from medlode.models.entities.evidence import (
 from medlode.models.entities.families import FAMILIES
 from medlode.models.entities.featurizer import Clues, FeaturesSpec, Featurizer
 from medlode.models.entities.network import Network, rescore
-from medlode.models.entities.rules import BEYOND_DOUBT, doubtful_genes, ruled_in, ruled_out
+from medlode.models.entities.rules import (
+    AGAINST_DEFINITION,
+    AGAINST_USUAL_SENSE,
+    doubtful_genes,
+    ruled_in,
+    ruled_out,
+)
 from medlode.models.entities.sites import FLOOR, Sites, find_sites
 from medlode.models.spans import Spans
 from medlode.models.tokens import Tokens
@@ -80,8 +86,9 @@ class Recogniser:
             confidence = agree_on_short_forms(sites, evidence, confidence, thresholds)
         unsupported = evidence.items[:, LONG_FORM_ENDS] + evidence.items[:, LONG_FORM_NAMED] == 0
         is_defined = sites.long_form[evidence.site] >= 0
-        doubtful = np.where(is_defined, unsupported, doubtful_genes(*places, self.featurizer.words))
-        barred = ruled_out(*places) | doubtful & (confidence < BEYOND_DOUBT)
+        unusual = doubtful_genes(*places, self.featurizer.words)
+        needed = np.where(is_defined, AGAINST_DEFINITION * unsupported, AGAINST_USUAL_SENSE * unusual)
+        barred = ruled_out(*places) | (confidence < needed)
         return choose(sites, evidence, confidence * ~barred, thresholds, clues.abbreviations, names)
 
     def find(self, tokens: Tokens) -> Spans:

@@ -17,7 +17,7 @@ from medlode.models.lexicon.matching import Matches
 from medlode.models.tokens import Tokens
 
 # The confidence that a short form needs where its definition, or else its usual sense, is against its type.
-BEYOND_DOUBT = 0.75
+AGAINST_DEFINITION, AGAINST_USUAL_SENSE = 0.75, 0.9
 _SHORTEST_PHRASE = 10  # bytes
 _DISEASE = NameClass.MESH_DISEASE | NameClass.ONTOLOGY_DISEASE
 _SCIENTIFIC = NameClass.SPECIES | NameClass.SAME_CASE
